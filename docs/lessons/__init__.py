@@ -1,0 +1,1 @@
+"""The course: jupytext lessons, shipped so that an installed hsym can write them as notebooks."""

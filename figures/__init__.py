@@ -1,0 +1,1 @@
+"""The gallery: one script for each figure."""

@@ -1,0 +1,1 @@
+"""The graph, what engines take and return, and the errors."""

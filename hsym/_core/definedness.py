@@ -1,0 +1,106 @@
+"""Where an expression has a value, and where a formula is true.
+
+A comparison with an undefined side is neither true nor false. `and`, `or` and `not` follow Kleene's rules, so
+`x == 0 or x/x == 1` holds everywhere. `a implies b` holds where `a` is not true, or `b` is.
+
+The formulas made here test a guard beside each partial operation, so their truth does not depend on what value
+an engine gives to `1/0` or `log(-1)`. Binders, calls and foreign functions are leaves: whoever removes them
+answers for their definedness.
+"""
+
+from __future__ import annotations
+
+from hsym._core.graph import (
+    BINDERS,
+    FALSE,
+    FORMULAS,
+    TRUE,
+    Node,
+    all_of,
+    any_of,
+    compare,
+    make,
+    negate,
+    topological,
+)
+
+OPPOSITE = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt", "eq": "ne", "ne": "eq"}
+
+
+def own_condition(node: Node) -> Node:
+    """Where the operation of `node` is defined, granted that its arguments are."""
+    args = node.args
+    match node.op:
+        case "div":
+            return compare("ne", args[1], 0)
+        case "ipow" if node.data < 0:
+            return compare("ne", args[0], 0)
+        case "log":
+            return compare("gt", args[0], 0)
+        case "sqrt":
+            return compare("ge", args[0], 0)
+        case "asin" | "acos":
+            return all_of(compare("ge", args[0], -1), compare("le", args[0], 1))
+        case "atanh":
+            return all_of(compare("gt", args[0], -1), compare("lt", args[0], 1))
+        case "tan":
+            return compare("ne", make("cos", args[0]), 0)
+        case "pow":
+            return _power_condition(*args)
+        case "inf":
+            return FALSE
+    return TRUE
+
+
+def _power_condition(base: Node, exponent: Node) -> Node:
+    if exponent.op == "const":
+        return compare("ge" if exponent.data > 0 else "gt", base, 0)
+    if base.op == "const" and base.data > 0:
+        return TRUE
+    return any_of(
+        compare("gt", base, 0),
+        all_of(compare("eq", base, 0), compare("ge", exponent, 0)),
+        all_of(compare("lt", base, 0), make("integer", exponent)),
+    )
+
+
+def _analyse(root: Node) -> tuple[dict[Node, Node], dict[Node, Node], dict[Node, Node]]:
+    defined: dict[Node, Node] = {}
+    true: dict[Node, Node] = {}
+    false: dict[Node, Node] = {}
+    for node in topological(root, stop=lambda n: n.op in BINDERS):
+        args = node.args
+        match node.op:
+            case "and":
+                true[node], false[node] = all_of(*(true[a] for a in args)), any_of(*(false[a] for a in args))
+            case "or":
+                true[node], false[node] = any_of(*(true[a] for a in args)), all_of(*(false[a] for a in args))
+            case "not":
+                true[node], false[node] = false[args[0]], true[args[0]]
+            case "implies":
+                true[node] = any_of(negate(true[args[0]]), true[args[1]])
+                false[node] = all_of(true[args[0]], false[args[1]])
+            case op if op in FORMULAS:
+                guard = all_of(*(defined[a] for a in args))
+                opposite = make(OPPOSITE[op], *args) if op in OPPOSITE else negate(node)
+                true[node], false[node] = all_of(guard, node), all_of(guard, opposite)
+            case "piecewise":
+                rest = FALSE
+                for value, condition in reversed(list(zip(args[::2], args[1::2], strict=True))):
+                    rest = any_of(all_of(true[condition], defined[value]), all_of(false[condition], rest))
+                defined[node] = rest
+            case op if op in BINDERS:
+                defined[node] = TRUE
+            case _:
+                defined[node] = all_of(*(defined[a] for a in args), own_condition(node))
+    return defined, true, false
+
+
+def domain(expression: Node) -> Node:
+    """The formula that holds exactly where `expression` has a value."""
+    return _analyse(expression)[0][expression]
+
+
+def truth(formula: Node) -> Node:
+    """The two-valued formula that holds exactly where `formula` is defined and true."""
+    return _analyse(formula)[1][formula]

@@ -1,0 +1,123 @@
+"""Iterative, memoised walks over the graph: variables, substitution and linear forms."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Mapping
+from fractions import Fraction
+
+from hsym._core.graph import BINDERS, Node, affine, make, rebuild, topological, var
+
+
+def operators(*roots: Node) -> set[str]:
+    return {node.op for node in topological(*roots)}
+
+
+def free_names(root: Node) -> frozenset[str]:
+    """The names of the variables that `root` depends on. Cached on the nodes."""
+    if root._free is None:
+        for node in topological(root, stop=lambda n: n._free is not None):
+            if node._free is None:
+                node._free = _free_names_from_arguments(node)
+    return root._free or frozenset()
+
+
+def _free_names_from_arguments(node: Node) -> frozenset[str]:
+    if node.op == "var":
+        return frozenset([node.data])
+    parts = [a._free or frozenset() for a in node.args]
+    if node.op in BINDERS:
+        parts[:2] = [parts[0] - parts[1]]
+    # A dense layer's units share one set, so the cost follows the weights and not weights times inputs.
+    distinct = list({id(part): part for part in parts}.values())
+    largest = max(distinct, key=len, default=frozenset())
+    union = largest.union(*distinct)
+    return largest if len(union) == len(largest) else union
+
+
+def variables(*roots: Node) -> list[str]:
+    """The free variables' names, sorted."""
+    return sorted(frozenset().union(*map(free_names, roots)))
+
+
+def fresh_name(stem: str, taken: Container[str]) -> str:
+    count = 1
+    while f"{stem}{count}" in taken:
+        count += 1
+    return f"{stem}{count}"
+
+
+def transform(root: Node, rule: Callable[[Node], Node]) -> Node:
+    """Apply `rule` to every node, arguments first. It enters binders, and knows nothing of their variables."""
+    image: dict[Node, Node] = {}
+    for node in topological(root):
+        image[node] = rule(rebuild(node, [image[a] for a in node.args]))
+    return image[root]
+
+
+def replace(root: Node, images: Mapping[Node, Node]) -> Node:
+    """Put `images` in place of whole subgraphs, outside binders. For variables, use `substitute`."""
+    image = dict(images)
+    for node in topological(root, stop=lambda n: n in images or n.op in BINDERS):
+        if node not in image:
+            image[node] = node if node.op in BINDERS else rebuild(node, [image[a] for a in node.args])
+    return image[root]
+
+
+def substitute(root: Node, values: Mapping[str, Node]) -> Node:
+    """Put `values` in place of free variables, all at once. Bound variables are renamed rather than captured."""
+    names = frozenset(values)
+
+    def untouched(node: Node) -> bool:
+        return names.isdisjoint(free_names(node))
+
+    image: dict[Node, Node] = {}
+    for node in topological(root, stop=lambda n: n.op in BINDERS or untouched(n)):
+        if untouched(node):
+            image[node] = node
+        elif node.op == "var":
+            image[node] = values[node.data]
+        elif node.op in BINDERS:
+            image[node] = _substitute_in_binder(node, values)
+        else:
+            image[node] = rebuild(node, [image[a] for a in node.args])
+    return image[root]
+
+
+def _substitute_in_binder(node: Node, values: Mapping[str, Node]) -> Node:
+    body, bound, *rest = node.args
+    inner = {name: value for name, value in values.items() if name != bound.data and name in free_names(body)}
+    incoming = set(variables(*inner.values()))
+    if bound.data in incoming:
+        renamed = var(fresh_name(bound.data, incoming | free_names(body)))
+        inner[bound.data], bound = renamed, renamed
+    return make(node.op, substitute(body, inner), bound, *(substitute(a, values) for a in rest), data=node.data)
+
+
+def linear_form(root: Node) -> tuple[dict[Node, Fraction], Fraction]:
+    """`root` as non-zero coefficients on nodes that are not affine, and a constant. Definedness is dropped."""
+    order = topological(root, stop=lambda n: n.op != "affine")
+    weight = {root: Fraction(1)}
+    constant = Fraction(0)
+    for node in reversed(order):
+        if node.op == "const":
+            constant += weight.pop(node) * node.data
+        elif node.op == "affine":
+            scale = weight.pop(node)
+            constant += scale * node.data[1]
+            for c, argument in zip(node.data[0], node.args, strict=True):
+                weight[argument] = weight.get(argument, 0) + scale * c
+    return {node: weight[node] for node in order if weight.get(node)}, constant
+
+
+def collect(root: Node) -> Node:
+    """`root` with like terms of every sum merged and sorted, so that `(n + 1) - 1` is `n`. Definedness is dropped."""
+
+    def rule(node: Node) -> Node:
+        if node.op == "mul":
+            return make("mul", *sorted(node.args, key=lambda a: a.digest))
+        if node.op != "affine":
+            return node
+        terms, constant = linear_form(node)
+        return affine([(terms[a], a) for a in sorted(terms, key=lambda a: a.digest)], constant)
+
+    return transform(root, rule)

@@ -4,8 +4,8 @@ A comparison with an undefined side is neither true nor false. `and`, `or` and `
 `x == 0 or x/x == 1` holds everywhere. `a implies b` holds where `a` is not true, or `b` is.
 
 The formulas made here test a guard beside each partial operation, so their truth does not depend on what value
-an engine gives to `1/0` or `log(-1)`. Binders, calls and foreign functions are leaves: whoever removes them
-answers for their definedness.
+an engine gives to `1/0` or `log(-1)`. Binders, calls, and foreign functions outside `KNOWN_FOREIGN` count as
+defined here: whoever removes them answers for their definedness.
 """
 
 from __future__ import annotations
@@ -25,6 +25,13 @@ from hsym._core.graph import (
 )
 
 OPPOSITE = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt", "eq": "ne", "ne": "eq"}
+KNOWN_FOREIGN = frozenset({"gamma", "factorial", "binomial", "floor", "ceiling", "erfc"})
+
+
+def foreign_name(node: Node) -> str:
+    """The name of a foreign function whose meaning the engines know, else the empty string."""
+    known = node.data.__name__ in KNOWN_FOREIGN and (node.data.__module__ or "").startswith("sympy.functions.")
+    return node.data.__name__ if known else ""
 
 
 def own_condition(node: Node) -> Node:
@@ -49,7 +56,16 @@ def own_condition(node: Node) -> Node:
             return _power_condition(*args)
         case "inf":
             return FALSE
+        case "foreign":
+            return _foreign_condition(foreign_name(node), args)
     return TRUE
+
+
+def _foreign_condition(name: str, args: tuple[Node, ...]) -> Node:
+    if name not in ("gamma", "factorial", "binomial"):
+        return TRUE
+    off_poles = any_of(compare("gt", args[0], 0 if name == "gamma" else -1), negate(make("integer", args[0])))
+    return any_of(off_poles, make("integer", args[1])) if name == "binomial" else off_poles
 
 
 def _power_condition(base: Node, exponent: Node) -> Node:

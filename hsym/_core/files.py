@@ -23,4 +23,6 @@ def write_whole(path: str | os.PathLike[str], content: str | bytes) -> None:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Give a file in a folder that you can write.") from None
+        raise InputError(
+            f"Cannot write {path}: {error.strerror}. Give a file in a folder that you can write."
+        ) from None

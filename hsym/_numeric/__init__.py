@@ -1,0 +1,1 @@
+"""NumPy, mpmath, ball and exact evaluation of the graph."""

@@ -1,0 +1,217 @@
+"""Evaluation in Arb's rigorous ball arithmetic.
+
+A finite ball holds every value that the node takes on the given balls, and the node is defined there.
+Anything less certain is nan, or None for a formula.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from fractions import Fraction
+from typing import Any
+
+from flint import arb, ctx, fmpq, fmpz_poly
+
+from hsym._core.definedness import foreign_name
+from hsym._core.graph import BINDERS, CONNECTIVES, RELATIONS, Node, topological
+from hsym._numeric.exact import fold
+
+PRECISIONS = (64, 256, 1024, 8192)
+
+
+@contextmanager
+def precision(bits: int | None) -> Iterator[None]:
+    before = ctx.prec
+    ctx.prec = bits or before
+    try:
+        yield
+    finally:
+        ctx.prec = before
+
+
+def to_ball(value: Fraction | int) -> arb:
+    return arb(fmpq(value.numerator, value.denominator))
+
+
+def to_fraction(exact: arb) -> Fraction:
+    """The value of a ball of radius 0, such as `ball.lower()`."""
+    mantissa, exponent = exact.man_exp()
+    return int(mantissa) * Fraction(2) ** int(exponent)
+
+
+def ball_value(node: Node, point: Mapping[str, arb] | None = None, bits: int | None = None) -> arb:
+    return ball_values([node], point or {}, bits)[node]
+
+
+def ball_truth(formula: Node, point: Mapping[str, arb] | None = None, bits: int | None = None) -> bool | None:
+    """True or False if the formula surely has that value throughout the balls."""
+    answer: bool | None = ball_values([formula], point or {}, bits)[formula]
+    return answer
+
+
+def ball_values(roots: Sequence[Node], point: Mapping[str, arb], bits: int | None = None) -> dict[Node, Any]:
+    values: dict[Node, Any] = {}
+    with precision(bits):
+        for node in topological(*roots, stop=lambda n: n.op in BINDERS):
+            if node.op == "var":
+                values[node] = point.get(node.data, arb.nan())
+            else:
+                values[node] = arb.nan() if node.op in BINDERS else apply(node, [values[a] for a in node.args])
+    return values
+
+
+def sign_of(closed: Node) -> int | None:
+    """The sign of a constant. None if it may be undefined, or is a zero that rational arithmetic does not show."""
+    folded = fold(closed)
+    if folded.op == "const":
+        return int(folded.data > 0) - int(folded.data < 0)
+    for bits in PRECISIONS:
+        ball = ball_value(folded, bits=bits)
+        if ball > 0 or ball < 0 or ball.is_zero():
+            return int(ball > 0) - int(ball < 0)
+    return None
+
+
+def apply(node: Node, args: Sequence[Any]) -> Any:
+    """The enclosure of one operation, at the current precision."""
+    op = node.op
+    if op in CONNECTIVES:
+        return _connect(op, args)
+    if op == "piecewise":
+        return _choose(args)
+    if not all(a.is_finite() for a in args):
+        return None if op in RELATIONS or op == "integer" else arb.nan()
+    if op in RELATIONS:
+        return _compare(op, *args)
+    if op == "integer":
+        return True if args[0].is_integer() else None if args[0].contains_integer() else False
+    result = _number(node, args)
+    return result if result.is_finite() else arb.nan()
+
+
+def _connect(op: str, args: Sequence[bool | None]) -> bool | None:
+    if op in ("not", "implies"):
+        op, args = "or", [None if args[0] is None else not args[0], *args[1:]]
+    decisive = op == "or"
+    return decisive if decisive in args else None if None in args else not decisive
+
+
+def _choose(args: Sequence[Any]) -> arb:
+    for value, condition in zip(args[::2], args[1::2], strict=True):
+        if condition is not False:
+            return value if condition else arb.nan()
+    return arb.nan()
+
+
+def _compare(op: str, a: arb, b: arb) -> bool | None:
+    if op in ("gt", "ge"):
+        a, b = b, a
+    if op in ("eq", "ne"):
+        yes, no = (a == b, a != b) if op == "eq" else (a != b, a == b)
+    else:
+        yes, no = (a < b, a >= b) if op in ("lt", "gt") else (a <= b, a > b)
+    return True if yes else False if no else None
+
+
+def _monotone(function: Callable[[arb], arb], x: arb) -> arb:
+    return function(x) if x.is_exact() else function(x.lower()).union(function(x.upper()))
+
+
+def _sigmoid(x: arb) -> arb:
+    return 1 / (1 + (-x).exp()) if x >= 0 else x.exp() / (1 + x.exp())
+
+
+def _softplus(x: arb) -> arb:
+    return x + (-x).exp().log1p() if x >= 0 else x.exp().log1p()
+
+
+def _sign(x: arb) -> arb:
+    return arb(int(x > 0) - int(x < 0))
+
+
+_MONOTONE: dict[str, Callable[[arb], arb]] = {
+    "sigmoid": _sigmoid,
+    "softplus": _softplus,
+    "relu": lambda x: x if x > 0 else arb(0),
+    "sign": _sign,
+    "step": lambda x: (_sign(x) + 1) / 2,
+} | {
+    name: getattr(arb, name)
+    for name in ("exp", "log", "sqrt", "erf", "asin", "acos", "atan", "sinh", "tanh", "asinh", "atanh")
+}
+
+
+def _even(function: Callable[[arb], arb], x: arb) -> arb:
+    return function(x.abs_lower()).union(function(x.abs_upper()))
+
+
+def _integer_power(x: arb, n: int) -> arb:
+    if n <= 0:
+        return 1 / _integer_power(x, -n) if n else arb(1)
+    return _monotone(lambda t: t**n, x) if n % 2 else _even(lambda t: t**n, x)
+
+
+def _real_power(base: arb, exponent: arb) -> arb:
+    if base > 0:
+        return _monotone(arb.exp, exponent * _monotone(arb.log, base))
+    if exponent.is_integer() and abs(exponent) < 2**40:
+        return _integer_power(base, int(exponent.unique_fmpz()))
+    if base >= 0 and exponent > 0:
+        return arb(0) if base.is_zero() else arb(0).union(_real_power(base.upper(), exponent))
+    return arb.nan()
+
+
+def real_roots(coefficients: Sequence[int]) -> list[arb]:
+    """Disjoint balls around the distinct real roots of an integer polynomial, in increasing order."""
+    roots = [z.real for z, _ in fmpz_poly(list(coefficients)).complex_roots() if z.imag.is_zero()]
+    roots.sort(key=lambda root: to_fraction(root.mid()))
+    return roots
+
+
+def _number(node: Node, args: Sequence[arb]) -> arb:
+    if node.op in _MONOTONE:
+        return _monotone(_MONOTONE[node.op], args[0])
+    match node.op:
+        case "const":
+            return to_ball(node.data)
+        case "pi":
+            return arb.pi()
+        case "root":
+            return real_roots(node.data[0])[node.data[1]]
+        case "affine":
+            return sum((to_ball(c) * a for c, a in zip(node.data[0], args, strict=True)), to_ball(node.data[1]))
+        case "mul":
+            return functools.reduce(lambda a, b: a * b, args)
+        case "div":
+            return args[0] / args[1]
+        case "ipow":
+            return _integer_power(args[0], node.data)
+        case "pow":
+            return _real_power(*args)
+        case "abs":
+            return _even(lambda t: t, args[0])
+        case "cosh":
+            return _even(arb.cosh, args[0])
+        case "max" | "min":
+            return functools.reduce(getattr(arb, node.op), args)
+        case "sin" | "cos" | "tan":
+            return getattr(args[0], node.op)()
+        case "foreign":
+            return _foreign(foreign_name(node), args)
+    return arb.nan()
+
+
+def _foreign(name: str, args: Sequence[arb]) -> arb:
+    match name:
+        case "gamma" | "floor" | "erfc":
+            return getattr(args[0], name)()
+        case "ceiling":
+            return args[0].ceil()
+        case "factorial":
+            return (args[0] + 1).gamma()
+        case "binomial":
+            n, k = args
+            return (n + 1).gamma() * (k + 1).rgamma() * (n - k + 1).rgamma()
+    return arb.nan()

@@ -1,0 +1,225 @@
+"""Picks the methods for a claim, in order of how little they ask to be trusted, and re-checks what they find."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
+
+from hsym._core.deadline import Deadline, OutOfTime
+from hsym._core.definedness import foreign_name, truth
+from hsym._core.errors import ContradictionError, LimitError
+from hsym._core.graph import (
+    BINDERS,
+    FALSE,
+    PIECEWISE_LINEAR,
+    RATIONAL,
+    TRUE,
+    ZERO,
+    Node,
+    all_of,
+    conjuncts,
+    make,
+    topological,
+)
+from hsym._core.problem import TRUSTS, Lemma, Outcome, Point, Problem, Step, merge_trusts
+from hsym._core.rows import text_of
+from hsym._core.walk import operators, substitute, variables
+from hsym._prover.simplest import Region
+from hsym._prover.witness import ALGEBRAIC, failure, refutes
+
+Instance = tuple[Lemma, dict[str, Node]]
+Method = Callable[[Problem, Deadline], Outcome]
+
+
+def decide(
+    problem: Problem, deadline: Deadline, instances: Sequence[Instance] = (), allowed: Collection[str] = TRUSTS
+) -> Outcome:
+    """Prove or refute a claim. A refutation has the simplest witness found; a proof has no `point` yet."""
+    outcome = _search(problem, deadline, instances, allowed)
+    if outcome.status != "refuted" or outcome.point is None:
+        return outcome
+    simple = Region(failure(problem), problem.integers, deadline.share(0.5, 2)).simplify(outcome.point)
+    # The witness is in hand, so its last check may run a little past the limit.
+    grace = Deadline(max(0.3, deadline.remaining))
+    return _refutation(problem, simple, grace) or _refutation(problem, outcome.point, grace) or outcome
+
+
+def implied(
+    given: Iterable[Node], formula: Node, deadline: Deadline, integers: frozenset[str] = frozenset()
+) -> Outcome:
+    """Whether `formula` follows from `given`, as it does from contradictory ones. Unknown when the time is up."""
+    if formula is TRUE:
+        return Outcome("proved")
+    return _search(Problem(formula, tuple(given), integers), deadline, (), TRUSTS)
+
+
+def example(problem: Problem, deadline: Deadline) -> Point | None:
+    """A point that meets the hypotheses, if one is found. Raises if there is none."""
+    names = variables(problem.subject, *problem.given)
+    hypotheses = Region(all_of(*map(truth, problem.given)), problem.integers, deadline)
+    try:
+        point = hypotheses.simple_point(tries=30)
+    except OutOfTime:
+        return None
+    if point is None:
+        outcome = _search(replace(problem, subject=FALSE), deadline, (), TRUSTS)
+        if outcome.status == "proved":
+            shown = " and ".join(text_of(h) for h in problem.given)
+            raise ContradictionError(
+                f"No point meets the hypotheses ({shown[:300]}), so any claim would follow. Remove or correct one."
+            )
+        if outcome.point is None:
+            return None
+        point = hypotheses.simplify(outcome.point)
+    return {name: point.get(name, ZERO) for name in names}
+
+
+def instance_formula(instance: Instance) -> Node:
+    """What a lemma says at the given arguments."""
+    lemma, values = instance[0].problem, instance[1]
+    whole = [make("integer", make("var", data=name)) for name in sorted(lemma.integers)]
+    hypotheses = all_of(*lemma.given, *whole)
+    return substitute(lemma.subject if hypotheses is TRUE else make("implies", hypotheses, lemma.subject), values)
+
+
+def with_integers(problem: Problem) -> Problem:
+    """`problem` with each hypothesis `integer(n)` moved into `integers`."""
+    whole = {h for h in conjuncts(*problem.given) if h.op == "integer" and h.args[0].op == "var"}
+    if not whole:
+        return problem
+    given = tuple(h for h in conjuncts(*problem.given) if h not in whole)
+    return replace(problem, given=given, integers=problem.integers | {h.args[0].data for h in whole})
+
+
+def _search(problem: Problem, deadline: Deadline, instances: Sequence[Instance], allowed: Collection[str]) -> Outcome:
+    problem = with_integers(problem)
+    if obstacle := _obstacle(problem):
+        return Outcome("unknown", reason=obstacle)
+    reasons = []
+    for method, share in _plan(problem, instances, allowed):
+        try:
+            outcome = method(problem, deadline.share(share))
+            if outcome.status == "refuted":
+                outcome = _confirmed(problem, outcome.point or {}, deadline)
+        except OutOfTime:
+            continue
+        except LimitError as error:
+            outcome = Outcome("unknown", reason=str(error))
+        if outcome.status != "unknown":
+            if set(outcome.trusts) <= set(allowed):
+                return outcome
+            extra = ", ".join(name for name in outcome.trusts if name not in allowed)
+            outcome = Outcome(
+                "unknown", reason=f"An answer was found, but it rests on {extra}, which `trust` leaves out."
+            )
+        reasons.append(outcome.reason)
+    said = [reason if reason.endswith(".") else f"{reason}." for reason in dict.fromkeys(reasons) if reason]
+    return Outcome("unknown", reason=" ".join(reason[0].upper() + reason[1:] for reason in said))
+
+
+def _obstacle(problem: Problem) -> str:
+    for node in topological(problem.subject, *problem.given):
+        if node.op in BINDERS:
+            return f"No closed form was found for {text_of(node)[:200]}."
+        if node.op == "foreign" and not foreign_name(node):
+            return f"The prover knows nothing about {node.data.__name__}, not even where it is defined."
+    return ""
+
+
+def _plan(problem: Problem, instances: Sequence[Instance], allowed: Collection[str]) -> list[tuple[Method, float]]:
+    """The methods to try, each with its share of the time that is then left."""
+    ops = operators(problem.subject, *problem.given)
+    solver, smooth = "solver" in allowed, "intervals" in allowed
+    plan: list[tuple[Method, float]] = []
+    if not ops <= PIECEWISE_LINEAR:
+        plan.append((_probe, 0.2))
+    if ops <= RATIONAL:
+        share = 1 if not solver else 0.9 if ops <= PIECEWISE_LINEAR else 0.4
+        if instances:
+            plan.append((lambda p, d: _certify(p, d, instances), 0.6 * share))
+        plan.append((_certify, share))
+    if solver and instances:
+        plan.append((lambda p, d: _solve(p, d, instances), 0.3))
+    if solver and ops <= ALGEBRAIC | {"call"}:
+        plan.append((_solve, 1 if ops <= RATIONAL else 0.4))
+    if smooth and not ops <= RATIONAL:
+        if instances:
+            plan.append((lambda p, d: _smooth(_assuming(p, map(instance_formula, instances)), d), 0.4))
+        plan.append((_smooth, 0.9 if solver else 1))
+        if solver:
+            plan.append((_solve, 1))
+    return plan
+
+
+def _assuming(problem: Problem, facts: Iterable[Node]) -> Problem:
+    return replace(problem, given=(*problem.given, *(f for f in facts if not _obstacle(Problem(f)))))
+
+
+def _probe(problem: Problem, deadline: Deadline) -> Outcome:
+    point = Region(failure(problem), problem.integers, deadline).simple_point(tries=40)
+    return Outcome("unknown") if point is None else Outcome("refuted", point=point)
+
+
+def _certify(problem: Problem, deadline: Deadline, instances: Sequence[Instance] = ()) -> Outcome:
+    from hsym._prover.certify import certify
+
+    replayable = [i for i in instances if i[0].certificate and operators(*i[1].values()) <= RATIONAL]
+    assumed = [instance_formula(i) for i in instances if i not in replayable]
+    assumed = [fact for fact in assumed if operators(fact) <= RATIONAL]
+    if not assumed:
+        return certify(problem, deadline, replayable)
+    return replace(certify(_assuming(problem, assumed), deadline, replayable), certificate=None)
+
+
+def _solve(problem: Problem, deadline: Deadline, instances: Sequence[Instance] = ()) -> Outcome:
+    from hsym._prover.solver import satisfy
+
+    deadline.attempt("z3")
+    search = satisfy([failure(_assuming(problem, map(instance_formula, instances)))], deadline, problem.integers)
+    if search.status == "unsat":
+        step = Step("z3 finds that no real point meets the hypotheses and fails the claim.")
+        return Outcome("proved", merge_trusts(["solver"], ["intervals"] if _uses_pi(problem) else []), steps=(step,))
+    if search.point is None:
+        return Outcome("unknown", reason="z3 gave no answer.")
+    if search.relaxed and refutes(problem, _completed(problem, search.point), deadline) is None:
+        return Outcome("unknown")
+    return Outcome("refuted", point=search.point)
+
+
+def _uses_pi(problem: Problem) -> bool:
+    return "pi" in operators(problem.subject, *problem.given)
+
+
+def _smooth(problem: Problem, deadline: Deadline) -> Outcome:
+    from hsym._prover.smooth import decide_smooth
+
+    return decide_smooth(problem, deadline)
+
+
+def _completed(problem: Problem, point: Point) -> Point:
+    return {name: point.get(name, ZERO) for name in variables(problem.subject, *problem.given)}
+
+
+def _confirmed(problem: Problem, point: Point, deadline: Deadline) -> Outcome:
+    point = _completed(problem, point)
+    trusts = refutes(problem, point, deadline)
+    if trusts is None:
+        return Outcome("unknown", reason="A possible counterexample was found, and could not be confirmed.")
+    return Outcome("refuted", trusts, point=point)
+
+
+def _refutation(problem: Problem, point: Point, deadline: Deadline) -> Outcome | None:
+    """The outcome to report for a witness, with its certificate if the checker can replay it."""
+    try:
+        outcome = _confirmed(problem, point, deadline)
+    except OutOfTime:
+        return None
+    if outcome.point is None:
+        return None
+    if outcome.trusts != ("checker",):
+        return outcome
+
+    from hsym._prover.certify import refutation
+
+    certificate = refutation(problem, outcome.point)
+    return replace(outcome, certificate=certificate) if certificate else replace(outcome, trusts=("intervals",))

@@ -1,0 +1,191 @@
+"""Plain text for a graph given as rows. What a certificate proves is printed from the rows that were checked."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import count
+from typing import Any
+
+Row = tuple[str, Sequence[int], Any]  # an operation, the earlier rows that it acts on, and its data
+Text = tuple[str, int]  # with how tightly it binds
+
+IMPLIES, OR, AND, NOT, RELATION, SUM, PRODUCT, POWER, ATOM = range(9)
+
+_RELATIONS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
+_RANGES = {"integral", "sum", "product", "maximum", "minimum"}
+_BINDERS = _RANGES | {"limit", "derivative"}
+_GREEK = "αβγδεζηθικλμνξρστυφχψωΓΔΘΛΞΦΨΩ"
+_PLAIN = re.compile(f"[A-Za-z{_GREEK}][A-Za-z0-9_{_GREEK}]*")
+_ESCAPED = re.compile(rf"[^ -_a-~{_GREEK}]|\\(?=[uU])")
+_RESERVED = re.compile(
+    "and|or|not|implies|where|pi|oo|inf|infinity|true|false|integer|relu|abs|sign|heaviside|max|min|mex|piecewise"
+    "|exp|log|ln|sqrt|sigmoid|softplus|erf|(a|arc)?(sin|cos|tan)h?|integral|sum|product|maximum|minimum|limit"
+    "|derivative|expectation|crootof",
+    re.IGNORECASE,
+)
+_SHORT_WHOLE = 200  # characters: a text this short repeats its shared parts
+_SHORT_PART = 20  # a part this short is repeated in any text
+_DEEPEST = 40  # a part nested deeper than this is named, shared or not
+
+
+def text(rows: Sequence[Row], root: int, definitions: Sequence[tuple[int, int]] = ()) -> str:
+    """Row `root`, followed by `where` and any long shared parts and (head, body) `definitions`."""
+    roots = [root, *(i for pair in definitions for i in pair)]
+    uses = Counter(roots)
+    for i in range(max(roots), -1, -1):
+        if i in uses:
+            uses.update(rows[i][1])
+    order = sorted(uses)
+    inline = _is_short(rows, order, roots)
+    taken = {rows[i][2] for i in order if rows[i][0] in ("var", "call")}
+    fresh = (f"t{k}" for k in count(1) if f"t{k}" not in taken)
+    bound = _bound_names(rows, order, [head for head, _ in definitions])
+
+    texts: dict[int, Text] = {}
+    depth: dict[int, int] = {}
+    named: list[str] = []
+    for i in order:
+        op, args, _ = rows[i]
+        texts[i] = _row_text(rows, i, texts)
+        depth[i] = 1 + max([depth[a] for a in args], default=0)
+        shared = uses[i] > 1 and len(texts[i][0]) > _SHORT_PART
+        if not inline and op != "var" and i not in roots and (shared or depth[i] > _DEEPEST):
+            head = next(fresh) + (f"({', '.join(map(name, sorted(bound[i])))})" if bound[i] else "")
+            named.append(f"{head} = {_within(texts[i], SUM)}")
+            texts[i], depth[i] = (head, ATOM), 0
+    named += [f"{texts[head][0]} = {texts[body][0]}" for head, body in definitions]
+    return texts[root][0] + (" where " + ", ".join(named) if named else "")
+
+
+def name(raw: str) -> str:
+    """A name, between backquotes unless it can be read as nothing but a name."""
+    if _PLAIN.fullmatch(raw) and not _RESERVED.fullmatch(raw):
+        return raw
+    return "`" + _ESCAPED.sub(lambda m: f"\\u{c:04x}" if (c := ord(m[0])) < 2**16 else f"\\U{c:08x}", raw) + "`"
+
+
+def number(value: Fraction | int) -> str:
+    top = "-" * (value.numerator < 0) + _digits(abs(value.numerator))
+    return top if value.denominator == 1 else f"{top}/{_digits(value.denominator)}"
+
+
+def _digits(n: int) -> str:
+    if n.bit_length() < 2000:  # Python refuses to write long integers in one go
+        return str(n)
+    half = n.bit_length() * 3 // 20
+    high, low = divmod(n, 10**half)
+    return _digits(high) + _digits(low).zfill(half)
+
+
+def _is_short(rows: Sequence[Row], order: Sequence[int], roots: Sequence[int]) -> bool:
+    texts: dict[int, Text] = {}
+    for i in order:
+        texts[i] = _row_text(rows, i, texts)
+        if len(texts[i][0]) > _SHORT_WHOLE:
+            return False
+    return sum(len(texts[i][0]) for i in roots) <= _SHORT_WHOLE
+
+
+def _bound_names(rows: Sequence[Row], order: Sequence[int], heads: Sequence[int]) -> dict[int, frozenset[str]]:
+    """For each row, its variables that a binder or a definition may bind. A named part takes them as parameters."""
+    binding = [rows[i][1][1] for i in order if rows[i][0] in _BINDERS] + list(heads)
+    for i in binding:
+        binding.extend(rows[i][1])
+    names = {rows[i][2] for i in binding if rows[i][0] == "var"}
+    found: dict[int, frozenset[str]] = dict.fromkeys(order, frozenset())
+    for i in order if names else ():
+        op, args, data = rows[i]
+        parts = [found[a] for a in args]
+        if op in _BINDERS:
+            parts[:2] = [parts[0] - parts[1]]
+        found[i] = frozenset(names & {data} if op == "var" else ()).union(*parts)
+    return found
+
+
+def _within(part: Text, level: int) -> str:
+    return part[0] if part[1] >= level else f"({part[0]})"
+
+
+def _row_text(rows: Sequence[Row], index: int, texts: dict[int, Text]) -> Text:
+    op, args, data = rows[index]
+    parts = [texts[a] for a in args]
+    plain = [part[0] for part in parts]
+    match op:
+        case "const":
+            return number(data), SUM if data < 0 else PRODUCT if data.denominator > 1 else ATOM
+        case "var":
+            return name(data), ATOM
+        case "pi":
+            return "pi", ATOM
+        case "inf":
+            return ("oo", ATOM) if data > 0 else ("-oo", SUM)
+        case "affine":
+            return _sum(list(zip(data[0], parts, strict=True)), data[1])
+        case "mul":
+            return "*".join(_within(part, POWER if k else PRODUCT) for k, part in enumerate(parts)), PRODUCT
+        case "div":
+            return f"{_within(parts[0], PRODUCT)}/{_within(parts[1], POWER)}", PRODUCT
+        case "ipow":
+            return f"{_within(parts[0], ATOM)}^{number(data) if data >= 0 else f'({number(data)})'}", POWER
+        case "pow":
+            return f"{_within(parts[0], ATOM)}^{_within(parts[1], ATOM)}", POWER
+        case "and":
+            return _conjunction(rows, args, parts) if parts else ("true", ATOM)
+        case "or":
+            return (" or ".join(_within(part, AND) for part in parts), OR) if parts else ("false", ATOM)
+        case "not":
+            return f"not {_within(parts[0], ATOM)}", NOT
+        case "implies":
+            return f"{_within(parts[0], OR)} implies {_within(parts[1], OR)}", IMPLIES
+        case _ if op in _RELATIONS:
+            return f"{plain[0]} {_RELATIONS[op]} {plain[1]}", RELATION
+        case "root":
+            terms = [(c, ("x" if k == 1 else f"x^{k}", POWER)) for k, c in enumerate(data[0]) if k and c]
+            return f"CRootOf({_sum(terms[::-1], data[0][0])[0]}, {data[1]})", ATOM
+        case "piecewise":
+            pairs = zip(plain[::2], plain[1::2], strict=True)
+            return f"Piecewise({', '.join(f'({value}, {condition})' for value, condition in pairs)})", ATOM
+        case _ if op in _RANGES:
+            return f"{op.capitalize()}({plain[0]}, ({', '.join(plain[1:])}))", ATOM
+        case "limit":
+            side = "" if data == "+-" else f', "{data}"'
+            return f"Limit({', '.join(plain)}{side})", ATOM
+        case "derivative":
+            slope = f"Derivative({plain[0]}, {plain[1] if data == 1 else f'({plain[1]}, {data})'})"
+            return slope if args[1] == args[2] else f"Subs({slope}, {plain[1]}, {plain[2]})", ATOM
+    function = name(data) if op in ("call", "foreign") else "Heaviside" if op == "step" else op
+    return f"{function}({', '.join(plain)})", ATOM
+
+
+def _sum(terms: Sequence[tuple[Fraction | int, Text]], constant: Fraction | int) -> Text:
+    signed: list[tuple[bool, str]] = []
+    for c, part in terms:
+        top, bottom = c.numerator, c.denominator
+        bare = top == bottom == 1 and not (signed and part[0].startswith("-"))
+        body = _within(part, SUM if bare else PRODUCT)
+        body = body if abs(top) == 1 else f"{_digits(abs(top))}*{body}"
+        signed.append((top < 0, body if bottom == 1 else f"{body}/{_digits(bottom)}"))
+    if constant or not signed:
+        leads = constant > 0 and bool(signed) and signed[0][0]
+        signed.insert(0 if leads else len(signed), (constant < 0, number(abs(constant))))
+    joined = "-" * signed[0][0] + signed[0][1] + "".join([f" {'-' if neg else '+'} {s}" for neg, s in signed[1:]])
+    is_product = len(signed) == len(terms) == 1 and not signed[0][0] and terms[0][0] != 1
+    return joined, PRODUCT if is_product else SUM
+
+
+def _conjunction(rows: Sequence[Row], args: Sequence[int], parts: Sequence[Text]) -> Text:
+    """`a <= b and b < c` is written `a <= b < c`."""
+    pieces = [_within(parts[0], NOT)]
+    for k in range(1, len(args)):
+        (before, left, _), (op, right, _) = rows[args[k - 1]], rows[args[k]]
+        same_way = {before, op} <= {"lt", "le"} or {before, op} <= {"gt", "ge"}
+        if same_way and left[1] == right[0] and parts[k - 1][1] == parts[k][1] == RELATION:
+            middle = rows[right[0]]
+            if middle[0] == "var":
+                pieces[-1] += parts[k][0][len(name(middle[2])) :]
+                continue
+        pieces.append(_within(parts[k], NOT))
+    return " and ".join(pieces), AND

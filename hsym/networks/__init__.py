@@ -1,0 +1,5 @@
+"""Networks with exact weights: layers, groups, pooling and model files."""
+
+from hsym.networks._network import Network
+
+__all__ = ["Network"]

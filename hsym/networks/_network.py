@@ -1,0 +1,307 @@
+"""A network: exact layers that lower to the graph, evaluate in NumPy and give SymPy expressions."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from hsym._core.errors import InputError
+from hsym._core.graph import Node, as_node
+from hsym._core.limits import require
+from hsym._core.walk import free_names, substitute, variables
+from hsym._numeric.exact import fold
+from hsym.networks._functions import read_function
+from hsym.networks._layers import Affine, Layer, Units, slot, slot_index
+from hsym.networks._numbers import (
+    Exact,
+    Floats,
+    Numbers,
+    Symbols,
+    calculate,
+    exact_list,
+    finite_floats,
+    floats,
+    join,
+    merge_symbols,
+    nonzero,
+    read_number,
+    read_numbers,
+    whole_number,
+)
+
+Vector = TypeVar("Vector")
+_FLOATS_PER_BATCH = 2**22
+
+
+class Network:
+    """A function from `inputs` numbers to `outputs` numbers, with exact weights. Immutable.
+
+    Make one with `Network.dense`, `hsym.load` or the layers of `hsym.networks`, and compose with `first >> second`.
+    Tensors are flattened in C order; `input_shape` and `output_shape` say how to read them.
+    """
+
+    def __init__(
+        self,
+        input_shape: Sequence[int],
+        layers: Sequence[Layer],
+        output_shape: Sequence[int] | None = None,
+        symbols: Symbols | None = None,
+    ) -> None:
+        self._layers = tuple(layers)
+        self._symbols = dict(symbols or {})
+        self.input_shape = tuple(input_shape)
+        self.inputs: int = math.prod(self.input_shape)
+        self.outputs: int = self._layers[-1].size if self._layers else self.inputs
+        self.output_shape = (self.outputs,) if output_shape is None else tuple(output_shape)
+
+    @classmethod
+    def dense(cls, weights: Sequence[Any], biases: Sequence[Any] | None = None, activation: Any = "relu") -> Network:
+        """Fully connected layers. `weights[k]` is [out][in], and the last layer is linear.
+
+        A weight is a rational, a float (its exact binary value), text or a SymPy expression. `activation` is a
+        function of one SymPy expression, or a list with one for each hidden layer.
+        """
+        matrices = _one_per_layer(weights, "weights", None)
+        offsets = [None] * len(matrices) if biases is None else _one_per_layer(biases, "biases", len(matrices))
+        symbols: Symbols = {}
+        bodies = _activations(activation, len(matrices) - 1, symbols)
+        layers: list[Layer] = []
+        for k, (given, offset) in enumerate(zip(matrices, offsets, strict=True)):
+            matrix = read_numbers(given, f"weights[{k}]", symbols)
+            if matrix.ndim != 2 or not matrix.size:
+                raise InputError(
+                    f"weights[{k}] has shape {matrix.shape}. Give a list of matrices, each with one row for each unit."
+                )
+            if layers and matrix.shape[1] != layers[-1].size:
+                raise InputError(
+                    f"weights[{k}] has {matrix.shape[1]} columns, but the layer before it has {layers[-1].size} units. "
+                    "Each matrix is [out][in]: transpose it if it is [in][out]."
+                )
+            layers.append(Affine.dense(len(layers), matrix, read_bias(offset, len(matrix), f"biases[{k}]", symbols)))
+            if k < len(bodies) and bodies[k] is not slot(0):
+                layers.append(Units((len(layers),), np.arange(len(matrix))[:, None], bodies[k]))
+        assert isinstance(layers[0], Affine)
+        return cls([layers[0].width], layers, symbols=symbols)
+
+    @cached_property
+    def parameters(self) -> tuple[str, ...]:
+        """The names of the symbols among the weights and activations, sorted."""
+        names = variables(*(node for layer in self._layers for node in layer.nodes))
+        return tuple(name for name in names if slot_index(name) is None)
+
+    def __repr__(self) -> str:
+        units = sum(layer.size for layer in self._layers if isinstance(layer, Units))
+        symbolic = f", {len(self.parameters)} symbolic parameters" if self.parameters else ""
+        return (
+            f"<Network from {_shape_text(self.input_shape)} to {_shape_text(self.output_shape)}: "
+            f"{units:,} nonlinear units, {self._connections:,} connections{symbolic}>"
+        )
+
+    @property
+    def _connections(self) -> int:
+        return sum(len(layer.weights) for layer in self._layers if isinstance(layer, Affine))
+
+    # ---- Values ----
+
+    def __call__(self, *inputs: Any) -> tuple[Any, ...]:
+        """One SymPy expression for each output. The inputs come one by one, or as one array."""
+        from hsym._language.lift import lift
+
+        symbols = dict(self._symbols)
+        whole = len(inputs) == 1 and (isinstance(inputs[0], list | tuple) or hasattr(inputs[0], "tolist"))
+        given = read_numbers(inputs[0] if whole else inputs, "the network's inputs", symbols)
+        return tuple(lift(node, symbols) for node in self.lower([as_node(x) for x in exact_list(given)]))
+
+    def lower(self, args: Sequence[Node]) -> tuple[Node, ...]:
+        """The outputs as nodes of hsym's graph, which is how the engines read a network."""
+        if len(args) != self.inputs:
+            raise InputError(f"The network takes {self.inputs} inputs, but was given {len(args)}.")
+        require("graph_nodes", sum(layer.size for layer in self._layers), "The network's graph")
+
+        def step(layer: Layer, parts: list[list[Node]]) -> list[Node]:
+            x = parts[0] if len(parts) == 1 else [node for part in parts for node in part]
+            values = layer.lower(x)
+            if isinstance(layer, Units):  # so that constant inputs give constants, layer after layer
+                return [fold(v) if all(a.op == "const" for a in v.args) else v for v in values]
+            return values
+
+        return tuple(self._run(list(args), step))
+
+    def evaluate(self, points: Any) -> Floats:
+        """Float64 values, from shape (n, inputs) to (n, outputs). A point may also have the shape `input_shape`."""
+        if self.parameters:
+            names = ", ".join(self.parameters[:5]) + ", ..." * (len(self.parameters) > 5)
+            raise InputError(f"The network has symbolic weights ({names}). Give them values first, with net.subs.")
+        x = self._read_points(points)
+
+        def step(layer: Layer, parts: list[Floats]) -> Floats:
+            return layer.evaluate(parts[0] if len(parts) == 1 else np.concatenate(parts))
+
+        widest = max([self.inputs, *(u.reads.size if isinstance(u, Units) else u.size for u in self._layers)])
+        batch = max(1, _FLOATS_PER_BATCH // widest)
+        values = np.empty((len(x), self.outputs))
+        with np.errstate(all="ignore"):
+            for start in range(0, len(x), batch):
+                values[start : start + batch] = self._run(x[start : start + batch].T, step).T
+        return values
+
+    def _read_points(self, points: Any) -> Floats:
+        try:
+            given = np.asarray(points.detach() if hasattr(points, "detach") else points)
+            if given.dtype.kind == "c":
+                raise TypeError("they are complex")
+            x = given.astype(np.float64)
+        except (TypeError, ValueError, OverflowError) as error:
+            raise InputError(f"The points are not an array of real numbers: {error}.") from None
+        if x.ndim < 2 or math.prod(x.shape[1:]) != self.inputs:
+            raise InputError(
+                f"The points have shape {x.shape}, but the network needs (n, {self.inputs}): one row for each point."
+            )
+        return x.reshape(len(x), self.inputs)
+
+    def _run(self, x: Vector, step: Callable[[Layer, list[Vector]], Vector]) -> Vector:
+        last_reader = {source: k for k, layer in enumerate(self._layers) for source in layer.sources}
+        vectors = {0: x}
+        for k, layer in enumerate(self._layers):
+            vectors[k + 1] = step(layer, [vectors[source] for source in layer.sources])
+            for source in layer.sources:
+                if last_reader[source] == k:
+                    vectors.pop(source, None)
+        return vectors[len(self._layers)]
+
+    # ---- New networks from this one ----
+
+    def __rshift__(self, after: Network) -> Network:
+        """This network, and then `after`."""
+        if not isinstance(after, Network):
+            return NotImplemented
+        if after.inputs != self.outputs:
+            raise InputError(
+                f"Cannot feed outputs of shape {self.output_shape} to a network with inputs of shape "
+                f"{after.input_shape}. The sizes must agree."
+            )
+        symbols = dict(self._symbols)
+        merge_symbols(symbols, after._symbols)
+        shift = len(self._layers)
+        moved = [replace(layer, sources=tuple(s + shift for s in layer.sources)) for layer in after._layers]
+        return Network(self.input_shape, [*self._layers, *moved], after.output_shape, symbols)
+
+    def restrict(self, *points: Any) -> Network:
+        """The network on the line through two inputs, or the plane through three, exactly.
+
+        `net.restrict(a, b, c)(s, t)` is `net(a + s*(b - a) + t*(c - a))`. More points give more dimensions.
+        """
+        if len(points) < 2:
+            raise InputError("Give two inputs for a line or three for a plane, as in net.restrict(a, b, c).")
+        symbols: Symbols = {}
+        read = [read_numbers(point, f"point {k + 1}", symbols).ravel() for k, point in enumerate(points)]
+        for k, point in enumerate(read):
+            if len(point) != self.inputs:
+                raise InputError(f"Point {k + 1} has {len(point)} numbers, but the network takes {self.inputs} inputs.")
+        ends = join([point[:, None] for point in read[1:]], axis=1)
+        directions = calculate(lambda end, origin: end - origin, ends, read[0][:, None])
+        return Network([len(points) - 1], [Affine.dense(0, directions, read[0])], symbols=symbols) >> self
+
+    def output(self, *indices: int) -> Network:
+        """The network with only these outputs, in this order."""
+        chosen = [whole_number(i, "an output's index", least=0) for i in indices]
+        if not chosen or max(chosen) >= self.outputs:
+            raise InputError(f"Give one or more indices from 0 to {self.outputs - 1}, but got {list(indices)}.")
+        count = len(chosen)
+        choice = Affine((0,), self.outputs, np.arange(count + 1), np.array(chosen), np.ones(count), np.zeros(count))
+        return self >> Network([self.outputs], [choice])
+
+    def subs(self, values: Mapping[Any, Any]) -> Network:
+        """The network with values in place of symbolic parameters, which are given as symbols or by name."""
+        if not isinstance(values, Mapping):
+            raise InputError("Give subs a dict from symbols or their names to values, such as {'w': 2}.")
+        named = {str(getattr(key, "name", key)): value for key, value in values.items()}
+        if unknown := sorted(set(named) - set(self.parameters)):
+            known = ", ".join(self.parameters) or "none"
+            raise InputError(f"The network has no parameter {unknown[0]}. Its parameters are: {known}.")
+        symbols = {name: symbol for name, symbol in self._symbols.items() if name not in named}
+        nodes = {name: as_node(read_number(value, f"the value of {name}", symbols)) for name, value in named.items()}
+
+        def put(value: Exact) -> Exact:
+            return substitute(value, nodes) if isinstance(value, Node) else value
+
+        layers = [
+            replace(layer, body=substitute(layer.body, nodes))
+            if isinstance(layer, Units)
+            else _with_numbers(layer, lambda array: calculate(put, array))
+            for layer in self._layers
+        ]
+        return Network(self.input_shape, layers, self.output_shape, symbols)
+
+    def rounded(self) -> Network:
+        """A nearby network with rational weights: each irrational one becomes the nearest float64.
+
+        Batch normalisation divides by square roots, and exact regions and certificates need rationals.
+        """
+
+        def round_one(value: Exact) -> Exact:
+            if not isinstance(value, Node) or free_names(value):
+                return value
+            return Fraction(float(finite_floats(floats(np.array([value])), "the rounded weights")[0]))
+
+        def round_all(array: Numbers) -> Numbers:
+            images = {cell: round_one(cell) for cell in set(array.flat)}
+            return calculate(images.__getitem__, array)
+
+        layers = [_with_numbers(layer, round_all) if isinstance(layer, Affine) else layer for layer in self._layers]
+        return Network(self.input_shape, layers, self.output_shape, self._symbols)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a versioned `.npz` that `hsym.load` reads back without loss."""
+        from hsym.networks._saved import save
+
+        save(self, path)
+
+
+def _with_numbers(layer: Affine, change: Callable[[Numbers], Numbers]) -> Affine:
+    if not layer.nodes:
+        return layer
+    weights, bias = (change(a) if a.dtype == object else a for a in (layer.weights, layer.bias))
+    kept = nonzero(weights)
+    starts = np.concatenate([[0], np.cumsum(kept)])[layer.starts]
+    return Affine(layer.sources, layer.width, starts, layer.columns[kept], weights[kept], bias)
+
+
+def _shape_text(shape: tuple[int, ...]) -> str:
+    return "x".join(map(str, shape)) or "1"
+
+
+def _one_per_layer(value: Any, what: str, count: int | None) -> list[Any]:
+    if not isinstance(value, list | tuple | np.ndarray) or getattr(value, "ndim", 1) == 0 or not len(value):
+        raise InputError(f"Expected {what} to be a list with one entry for each layer, but got {value!r}.")
+    if count is not None and len(value) != count:
+        raise InputError(f"There are {count} weight matrices but {len(value)} {what}. Give one for each layer.")
+    return list(value)
+
+
+def _activations(activation: Any, count: int, symbols: Symbols) -> list[Node]:
+    if not isinstance(activation, list | tuple):
+        return [read_function(activation, 1, "the activation", symbols)] * count
+    if len(activation) != count:
+        raise InputError(f"There are {count} hidden layers but {len(activation)} activations. The last layer is linear.")
+    return [read_function(function, 1, f"activation[{k}]", symbols) for k, function in enumerate(activation)]
+
+
+def read_bias(value: Any, count: int, what: str, symbols: Symbols) -> Numbers:
+    """`count` biases, from a vector, a single row or a single column. `None` gives zeros."""
+    if value is None:
+        return np.zeros(count)
+    bias = read_numbers(value, what, symbols)
+    if bias.size != count or max(bias.shape, default=1) != count:
+        raise InputError(
+            f"Expected {count} numbers in {what}, one for each unit, but its shape is {bias.shape}. "
+            "A weight matrix is [out][in]."
+        )
+    return bias.ravel()

@@ -9,9 +9,7 @@ __version__ = "0.1.0"
 
 # Names load on first use: SymPy alone takes longer to import than a small proof takes.
 _HOMES = {
-    "_core.errors": (
-        "CertificateError ContradictionError HsymError InputError LimitError ParseError UndecidedError"
-    ),
+    "_core.errors": ("CertificateError ContradictionError HsymError InputError LimitError ParseError UndecidedError"),
     "_core.limits": "limits",
     "_language.functions": "Expectation Normal Sphere Uniform mex relu sigmoid softplus",
     "_language.reading": "parse",
@@ -20,7 +18,7 @@ _HOMES = {
     "networks": "Network load",
     "_splines.regions": "regions",
     "_polynomials.counting": "count_monomials",
-    "_ask": "bounds check derive induct prove",
+    "_ask": "bounds check derive induct prove series",
     "_approximation.approximate": "approximate",
     "_ledger": "Claim claim",
     "_display": "latex plot sliders",

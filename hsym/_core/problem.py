@@ -109,3 +109,12 @@ class Range:
     trusts: tuple[str, ...] = ()
     reason: str = ""
     steps: tuple[Step, ...] = ()
+
+
+@dataclass(frozen=True)
+class Advice:
+    """Help with a refuted claim: both sides at the witness, where it fails, and (best constant, repaired claim)."""
+
+    sides: tuple[Node, Node] | None = None
+    failure_set: Node | None = None
+    best: tuple[Node, Node] | None = None

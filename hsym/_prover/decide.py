@@ -64,14 +64,19 @@ def example(problem: Problem, deadline: Deadline) -> Point | None:
     if point is None:
         outcome = _search(replace(problem, subject=FALSE), deadline, (), TRUSTS)
         if outcome.status == "proved":
-            shown = " and ".join(text_of(h) for h in problem.given)
-            raise ContradictionError(
-                f"No point meets the hypotheses ({shown[:300]}), so any claim would follow. Remove or correct one."
-            )
+            raise contradiction(problem)
         if outcome.point is None:
             return None
         point = hypotheses.simplify(outcome.point)
     return {name: point.get(name, ZERO) for name in names}
+
+
+def contradiction(problem: Problem) -> ContradictionError:
+    whole = [f"integer({name})" for name in variables(*problem.given) if name in problem.integers]
+    shown = " and ".join([*whole, *map(text_of, problem.given)])[:300]
+    return ContradictionError(
+        f"No point meets the hypotheses ({shown}), so any claim would follow. Remove or correct one."
+    )
 
 
 def instance_formula(instance: Instance) -> Node:
@@ -142,6 +147,9 @@ def _plan(problem: Problem, instances: Sequence[Instance], allowed: Collection[s
         plan.append((lambda p, d: _solve(p, d, instances), 0.3))
     if solver and ops <= ALGEBRAIC | {"call"}:
         plan.append((_solve, 1 if ops <= RATIONAL else 0.4))
+    elif solver:
+        # Many claims about smooth functions hold whatever values those functions take.
+        plan.append((lambda p, d: _solve(p, d.share(at_most=0.25)), 0.1))
     if smooth and not ops <= RATIONAL:
         if instances:
             plan.append((lambda p, d: _smooth(_assuming(p, map(instance_formula, instances)), d), 0.4))

@@ -1,0 +1,269 @@
+"""`prove`, `induct` and `check`."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from hsym._ask import worker
+from hsym._ask.questions import DEFAULT_TIMEOUT, ask, listed, seconds_of
+from hsym._core.deadline import Deadline
+from hsym._core.errors import CertificateError, InputError
+from hsym._core.graph import PIECEWISE_LINEAR, Node, all_of, compare, make, topological, var
+from hsym._core.problem import TRUSTS, Advice, Lemma, Outcome, Point, Problem, Step
+from hsym._core.rows import text_of
+from hsym._core.walk import substitute, variables
+from hsym._language.reading import read_expression
+from hsym._language.scope import Scope
+from hsym._logic.answer import answer
+from hsym._logic.settle import Use
+from hsym._results.question import Question
+from hsym._results.verdict import Application, Verdict
+
+_ADVICE_SECONDS = 3.0
+_MOST_EDGES_IN_PROCESS = 3_000
+
+
+def prove(
+    claim: Any,
+    *,
+    given: Any = (),
+    let: Any = (),
+    networks: Mapping[str, Any] | None = None,
+    using: Any = (),
+    exists: Mapping[Any, Any] | None = None,
+    trust: Iterable[str] | None = None,
+    timeout: float | None = DEFAULT_TIMEOUT,
+) -> Verdict:
+    """Decide whether `claim` is defined and true at every real point that meets the hypotheses `given`.
+
+    `claim` and `given` are text or SymPy. `let` lists definitions, and `networks` names networks to call.
+    `using` lists proved lemmas, which are applied at the claim's own terms. `exists` supplies a value for each
+    variable that is only claimed to exist. `trust` lists what the verdict may rest on.
+
+    >>> prove("relu(x + y) <= relu(x) + relu(y)").status
+    'proved'
+    >>> prove("relu(x) == x").witness
+    {x: -1}
+    """
+    clock = _Clock(timeout)
+    question, scope = ask(claim, given, let, networks, claim=True)
+    if not exists:
+        return _verdict(question, _uses(using, question, scope), _allowed(trust), None, clock)
+
+    question, chosen = _with_witnesses(question, exists, scope)
+    outcome = _outcome(question.problem, _uses(using, question, scope), _allowed(trust), None, clock)
+    if outcome.status == "refuted":
+        failing = Verdict(outcome, question).reason
+        outcome = Outcome("unknown", reason=f"With {chosen}: {failing} Another choice may still work.")
+    return Verdict(replace(outcome, steps=(Step(f"Take {chosen}."), *outcome.steps)), question)
+
+
+def induct(
+    claim: Any,
+    *,
+    on: Any,
+    start: int = 0,
+    given: Any = (),
+    let: Any = (),
+    using: Any = (),
+    trust: Iterable[str] | None = None,
+    timeout: float | None = DEFAULT_TIMEOUT,
+) -> Verdict:
+    """Prove `claim` for every whole number `on` from `start`, by a checked base and a checked step.
+
+    The step may use the claim at the previous number, at any values of the other variables.
+
+    >>> induct("0 <= f(m, x) <= 1", on="m", given=["0 <= x <= 1"],
+    ...        let=["f(0, x) = x", "f(m + 1, x) = 1 - abs(2*f(m, x) - 1)"]).status
+    'proved'
+    """
+    clock, name = _Clock(timeout), str(on)
+    if isinstance(start, bool) or not hasattr(start, "__index__"):
+        raise InputError(f"`start` is {start!r}. Give the first whole number for which the claim is made.")
+    counts = [make("integer", var(name)), compare("ge", var(name), int(start))]
+    question, scope = ask(claim, [*counts, *listed(given)], let, None, claim=True)
+    if name not in variables(question.problem.subject):
+        raise InputError(
+            f"The claim has no variable {name} to induct on. It has: {', '.join(variables(question.problem.subject))}."
+        )
+    return _verdict(question, _uses(using, question, scope), _allowed(trust), (name, int(start)), clock)
+
+
+def check(
+    certificate: Any,
+    *,
+    claim: Any = None,
+    given: Any = (),
+    let: Any = (),
+    networks: Mapping[str, Any] | None = None,
+) -> str:
+    """Replay a certificate, and return the statement that it proves. Raises `CertificateError` if it proves none.
+
+    With `claim`, and the other arguments as for `prove`, it must be a proof of just that claim.
+    """
+    from hsym._prover.certify import replay, states
+
+    if certificate is None:
+        raise CertificateError("There is no certificate: a verdict has one only if it trusts nothing but the checker.")
+    if isinstance(certificate, str | bytes):
+        try:
+            certificate = json.loads(certificate)
+        except (ValueError, RecursionError) as error:
+            raise CertificateError(f"The certificate is not JSON ({error}). Give it as it was saved.") from None
+    statement: str = replay(certificate)
+    if claim is not None and not states(certificate, ask(claim, given, let, networks, claim=True)[0].problem):
+        raise CertificateError(f"The certificate is valid, but is no proof of that claim. It proves: {statement[:500]}")
+    return statement
+
+
+class _Clock:
+    """Reading the input counts against the limit too."""
+
+    def __init__(self, timeout: Any) -> None:
+        self.limit, self._started = seconds_of(timeout), time.monotonic()
+
+    @property
+    def left(self) -> float:
+        return max(0.0, self.limit - (time.monotonic() - self._started))
+
+
+def _verdict(
+    question: Question, uses: list[Use], allowed: Collection[str], induction: tuple[str, int] | None, clock: _Clock
+) -> Verdict:
+    outcome = _outcome(question.problem, uses, allowed, induction, clock)
+    return Verdict(outcome, question, advise=partial(_advise, question.problem, outcome.point or {}))
+
+
+def _outcome(
+    problem: Problem, uses: list[Use], allowed: Collection[str], induction: tuple[str, int] | None, clock: _Clock
+) -> Outcome:
+    uses = [use for use in uses if set(use.lemma.trusts) <= set(allowed)]
+    tried: list[str] = []
+    outcome = None
+    try:
+        if induction is None and not uses and "checker" in allowed and _is_small_and_linear(problem):
+            outcome = worker.run(partial(answer, problem, (), ("checker",), None), clock.left, tried, here=True)
+        if (outcome is None or outcome.status == "unknown") and clock.left > 0.05 * min(1, clock.limit):
+            outcome = worker.run(partial(answer, problem, uses, allowed, induction), clock.left, tried)
+    except worker.Stopped as stopped:
+        return Outcome("unknown", reason=str(stopped))
+    if outcome is not None and outcome.status != "unknown":
+        return outcome
+    said = outcome.reason if outcome else ""
+    late = outcome is None or clock.left < 0.15 * clock.limit
+    why = (
+        worker.out_of_time(clock.limit, tried)
+        if late
+        else worker.Stopped("" if said else "No method settled it.", tried)
+    )
+    return Outcome("unknown", reason=f"{said} {str(why).strip()}".strip(), steps=outcome.steps if outcome else ())
+
+
+def _is_small_and_linear(problem: Problem) -> bool:
+    """Such a claim needs only the certificate search, which polls its deadline, so it need not wait for a worker."""
+    nodes = topological(problem.subject, *problem.given)
+    numbers = [c for n in nodes if n.op == "affine" for c in (*n.data[0], n.data[1])]
+    return (
+        all(node.op in PIECEWISE_LINEAR for node in nodes)
+        and len(numbers) + len(nodes) <= _MOST_EDGES_IN_PROCESS
+        and sum(c.numerator.bit_length() + c.denominator.bit_length() for c in numbers) <= 20 * _MOST_EDGES_IN_PROCESS
+    )
+
+
+def _advise(problem: Problem, point: Point) -> Advice:
+    try:
+        return worker.run(partial(_advice_job, problem, point), _ADVICE_SECONDS, []) or Advice()
+    except worker.Stopped:
+        return Advice()
+
+
+def _advice_job(problem: Problem, point: Point, deadline: Deadline) -> Advice:
+    from hsym._logic.advice import advise
+
+    return advise(problem, point, deadline)
+
+
+def _allowed(trust: Iterable[str] | None) -> tuple[str, ...]:
+    names = list(TRUSTS) if trust is None else listed(trust)
+    for name in names:
+        if name not in TRUSTS:
+            raise InputError(f"`trust` lists {name!r}. Choose among {', '.join(TRUSTS)}.")
+    # Whoever accepts a solver's word accepts a replayed certificate.
+    return (*names, "checker")
+
+
+def _uses(using: Any, question: Question, scope: Scope) -> list[Use]:
+    uses = []
+    for item in listed(using):
+        verdict = item.verdict if isinstance(item, Application) else item
+        if not isinstance(verdict, Verdict):
+            raise InputError(
+                f"`using` takes what hsym.prove returned, not {type(item).__name__}. Prove the lemma first."
+            )
+        if verdict.status != "proved":
+            raise InputError(
+                f"`using` takes proved lemmas, and this one is {verdict.status}: {verdict.statement[:200]}"
+            )
+        if verdict._question is None:
+            raise InputError(f"`using` takes lemmas that are formulas, and this is none: {verdict.statement[:200]}")
+        lemma = Lemma(verdict._question.problem, verdict.trusts, verdict.certificate)
+        _require_same_functions(lemma.problem, question.problem)
+        uses.append(
+            Use(lemma, _arguments(lemma.problem, item.values, question, scope) if item is not verdict else None)
+        )
+    return uses
+
+
+def _require_same_functions(lemma: Problem, problem: Problem) -> None:
+    for name in {node.data for node in topological(lemma.subject, *lemma.given) if node.op == "call"} | set(
+        lemma.recursions
+    ):
+        in_use = name in problem.recursions or any(
+            n.op == "call" and n.data == name for n in topological(problem.subject, *problem.given)
+        )
+        if in_use and name in lemma.recursions and lemma.recursions[name] != problem.recursions.get(name):
+            raise InputError(
+                f"A lemma in `using` defines {name} in another way than the claim does. Give both the same `let`."
+            )
+
+
+def _arguments(lemma: Problem, values: Mapping[str, Any], question: Question, scope: Scope) -> dict[str, Node]:
+    from hsym._ask.recursions import closed_recursions
+
+    names = variables(lemma.subject, *lemma.given)
+    for name in values:
+        if name not in names:
+            raise InputError(f"The lemma has no variable {name}. It has: {', '.join(names)}.")
+    nodes = [read_expression(values[name], scope) if name in values else var(name) for name in names]
+    recursions, nodes = closed_recursions(scope.recursions, nodes)
+    for name in set(recursions) - set(question.problem.recursions):
+        raise InputError(f"An argument of a lemma calls {name}, which the claim does not. Use terms of the claim.")
+    return dict(zip(names, nodes, strict=True))
+
+
+def _with_witnesses(question: Question, exists: Mapping[Any, Any], scope: Scope) -> tuple[Question, str]:
+    problem = question.problem
+    if not isinstance(exists, Mapping):
+        raise InputError('`exists` gives a value to each variable that is claimed to exist, as in exists={"c": "x/2"}.')
+    values = {str(name): read_expression(value, scope) for name, value in exists.items()}
+    for name in values:
+        if name not in variables(problem.subject):
+            raise InputError(f"`exists` names {name}, which is not a variable of the claim.")
+        if name in variables(*values.values()):
+            raise InputError(f"A value in `exists` holds {name}. Write each value in the claim's other variables.")
+    if any(node.op == "call" and node.data in scope.recursions for node in topological(*values.values())):
+        raise InputError("A value in `exists` cannot call a recursive function. Put the call in the claim itself.")
+    # A hypothesis on a variable that is claimed to exist is part of what is claimed of it.
+    required = [h for h in problem.given if not set(variables(h)).isdisjoint(values)]
+    whole = [make("integer", var(name)) for name in values if name in problem.integers]
+    subject = substitute(all_of(*required, *whole, problem.subject), values)
+    given = tuple(h for h in problem.given if h not in required)
+    problem = replace(problem, subject=subject, given=given, integers=problem.integers - set(values))
+    return replace(question, problem=problem, wording=None), ", ".join(
+        f"{name} = {text_of(v)}" for name, v in values.items()
+    )

@@ -1,0 +1,117 @@
+"""Turns the arguments of a public call into a `Question`."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from hsym._ask.recursions import closed_recursions
+from hsym._core.errors import HsymError, InputError
+from hsym._core.graph import BINDERS, FALSE, RELATIONS, Node, compare, make, topological
+from hsym._core.problem import Problem
+from hsym._core.walk import free_names, linear_form, operators, transform, variables
+from hsym._language.reading import read_expression, read_formula
+from hsym._language.scope import Scope
+from hsym._logic.terms import sizes
+from hsym._logic.unroll import unroll
+from hsym._prover.decide import with_integers
+from hsym._results.question import Question, Wording
+
+DEFAULT_TIMEOUT = 30.0
+
+
+def listed(items: Any) -> list[Any]:
+    """One item, None or any collection, as a list."""
+    if items is None:
+        return []
+    return list(items) if isinstance(items, Iterable) and not isinstance(items, str | bytes) else [items]
+
+
+def seconds_of(timeout: Any) -> float:
+    if timeout is None:
+        return math.inf
+    if isinstance(timeout, bool) or not isinstance(timeout, numbers.Real) or not float(timeout) > 0:
+        raise InputError(f"`timeout` is {timeout!r}. Give a positive number of seconds, or None for no limit.")
+    return float(timeout)
+
+
+def ask(
+    subject: Any, given: Any, let: Any, networks: Mapping[str, Any] | None, *, claim: bool
+) -> tuple[Question, Scope]:
+    scope, hypotheses = Scope.build(listed(let), networks), listed(given)
+    read = read_formula if claim else read_expression
+    written = Wording(read(subject, scope), tuple(read_formula(h, scope) for h in hypotheses))
+    assumed, integers, symbols = _assumptions([subject, *hypotheses, *(networks or {}).values()])
+
+    recursions, roots = closed_recursions(scope.recursions, [written.subject, *written.given, *assumed])
+    roots = [_without_infinity(unroll(root, recursions), claim and i == 0) for i, root in enumerate(roots)]
+    problem = with_integers(Problem(roots[0], tuple(dict.fromkeys(roots[1:])), integers, recursions))
+    problem = replace(problem, integers=(problem.integers | _size_names(roots, problem)) & set(variables(*roots)))
+
+    if let or networks:
+        try:
+            named = scope.unexpanded()
+            shown = tuple(read_formula(h, named) for h in hypotheses)
+            written = Wording(read(subject, named), shown, tuple(scope.definitions_shown()))
+        except HsymError:
+            pass  # the expanded form is then shown
+    shown_given = with_integers(Problem(written.subject, (*written.given, *assumed))).given
+    return Question(problem, replace(written, given=shown_given), symbols), scope
+
+
+def _assumptions(values: list[Any]) -> tuple[tuple[Node, ...], frozenset[str], dict[str, Any]]:
+    objects = [value for value in values if hasattr(value, "free_symbols")]
+    if not objects:
+        return (), frozenset(), {}
+
+    from hsym._language.lower import assumptions
+
+    return assumptions(*objects)
+
+
+def _size_names(roots: list[Node], problem: Problem) -> frozenset[str]:
+    """A variable that counts terms or layers, such as n in Sum(k, (k, 1, n + 1)), is whole without saying."""
+    names = set()
+    for size in sizes(roots, problem.recursions):
+        terms, constant = linear_form(size)
+        if len(terms) == 1 and constant.denominator == 1:
+            names |= {term.data for term, c in terms.items() if term.op == "var" and c.denominator == 1}
+    return frozenset(names)
+
+
+def _without_infinity(root: Node, is_claim: bool) -> Node:
+    """`x < oo` says that x has a value. Only a whole claim may say that an integral, sum or limit is infinite."""
+    if "inf" not in operators(root):
+        return root
+
+    def rule(node: Node) -> Node:
+        if node.op in RELATIONS and [a.op for a in node.args].count("inf") == 1:
+            left_is_infinite = node.args[0].op == "inf"
+            infinity, other = node.args if left_is_infinite else reversed(node.args)
+            other_is_less = (infinity.data > 0) != left_is_infinite
+            if node.op == "ne" or (node.op != "eq" and (node.op[0] == "l") == other_is_less):
+                return (
+                    compare("eq", other, other) if node.op[1] != "e" or operators(other).isdisjoint(BINDERS) else node
+                )
+            if operators(other).isdisjoint(BINDERS):
+                return make("ne", other, other) if free_names(other) else FALSE
+        return node
+
+    result = transform(root, rule)
+    for node in topological(result):
+        may_be_infinite = (
+            node.args[2:]
+            if node.op in BINDERS
+            else node.args
+            if is_claim and node is result and node.op == "eq"
+            else ()
+        )
+        if sum(a.op == "inf" for a in node.args) > sum(a.op == "inf" for a in may_be_infinite):
+            raise InputError(
+                "oo is not a real number. It can stand as an end of an Integral or a Sum, as the point of a Limit, "
+                "in `x < oo`, or in a whole claim such as `Limit(...) == oo`."
+            )
+    return result

@@ -1,0 +1,127 @@
+"""`derive`, `series` and `bounds`."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
+
+from hsym._ask import worker
+from hsym._ask.questions import DEFAULT_TIMEOUT, ask, seconds_of
+from hsym._core.deadline import Deadline
+from hsym._core.errors import InputError
+from hsym._core.graph import INFINITY, MINUS_INFINITY, Node, all_of
+from hsym._core.problem import ClosedForm, Problem, Range, merge_trusts
+from hsym._core.walk import operators
+from hsym._language.reading import read_expression
+from hsym._logic.closing import has_binder
+from hsym._prover.decide import example, implied
+from hsym._results.values import Bounds, Derivation
+
+Found = TypeVar("Found")
+
+
+def derive(
+    expression: Any,
+    *,
+    given: Any = (),
+    let: Any = (),
+    networks: Mapping[str, Any] | None = None,
+    timeout: float | None = DEFAULT_TIMEOUT,
+) -> Derivation:
+    """The closed form of an expression that holds integrals, expectations, sums, limits or derivatives.
+
+    >>> derive("Integral(relu(w*x), (w, -pi, pi))").value
+    pi**2*Abs(x)/2
+    """
+    started = time.monotonic()
+    question, _ = ask(expression, given, let, networks, claim=False)
+    return Derivation(_within(partial(_derive, question.problem), timeout, started, _no_form), question)
+
+
+def series(
+    expression: Any,
+    variable: Any,
+    *,
+    at: Any = 0,
+    order: int = 4,
+    given: Any = (),
+    let: Any = (),
+    timeout: float | None = DEFAULT_TIMEOUT,
+) -> Derivation:
+    """The Taylor polynomial around `at`, with the powers below `order`. At a kink it is right on both sides."""
+    started = time.monotonic()
+    if isinstance(order, bool) or not hasattr(order, "__index__") or order < 1:
+        raise InputError(f"`order` is {order!r}. Give a whole number from 1: the first power that is left out.")
+    question, scope = ask(expression, given, let, None, claim=False)
+    job = partial(_series, question.problem, str(variable), read_expression(at, scope), int(order))
+    return Derivation(_within(job, timeout, started, _no_form), question)
+
+
+def bounds(
+    expression: Any,
+    *,
+    given: Any = (),
+    let: Any = (),
+    networks: Mapping[str, Any] | None = None,
+    timeout: float | None = DEFAULT_TIMEOUT,
+) -> Bounds:
+    """The infimum and supremum under the hypotheses, and where they are attained; else safe outer bounds.
+
+    >>> bounds("x*min(relu(x + 3), 6)/6", given=["-5 <= x <= 5"]).inf
+    -3/8
+    """
+    started = time.monotonic()
+    question, _ = ask(expression, given, let, networks, claim=False)
+    return Bounds(_within(partial(_bounds, question.problem), timeout, started, _no_range), question)
+
+
+def _within(job: Callable[[Deadline], Found], timeout: Any, started: float, failed: Callable[[str], Found]) -> Found:
+    limit = seconds_of(timeout)
+    tried: list[str] = []
+    try:
+        found = worker.run(job, max(0.0, limit - (time.monotonic() - started)), tried)
+    except worker.Stopped as stopped:
+        return failed(str(stopped))
+    return failed(str(worker.out_of_time(limit, tried))) if found is None else found
+
+
+def _no_form(reason: str) -> ClosedForm:
+    return ClosedForm(None, reason=reason)
+
+
+def _no_range(reason: str) -> Range:
+    return Range(MINUS_INFINITY, INFINITY, reason=reason)
+
+
+def _derive(problem: Problem, deadline: Deadline) -> ClosedForm:
+    from hsym._calculus.derive import derive
+
+    example(problem, deadline.share(0.2))
+    return derive(problem, deadline)
+
+
+def _series(problem: Problem, name: str, point: Node, order: int, deadline: Deadline) -> ClosedForm:
+    from hsym._calculus.series import series
+
+    example(problem, deadline.share(0.2))
+    return series(problem, name, point, order, deadline)
+
+
+def _bounds(problem: Problem, deadline: Deadline) -> Range:
+    from hsym._prover.extrema import find_range
+
+    if "call" in operators(problem.subject, *problem.given) or has_binder(*problem.given):
+        return _no_range("Bounds need explicit functions, and hypotheses without integrals, sums or limits.")
+    if not has_binder(problem.subject):
+        return find_range(problem, deadline)
+    form = _derive(problem, deadline.share(0.6))
+    covered = implied(problem.given, all_of(*form.conditions), deadline.share(0.3), problem.integers)
+    if form.value is None or form.value.op == "inf" or covered.status != "proved":
+        return _no_range(form.reason or "No finite closed form holds under all of the hypotheses.")
+    found = find_range(replace(problem, subject=form.value), deadline)
+    return replace(
+        found, trusts=merge_trusts(found.trusts, form.trusts, covered.trusts), steps=form.steps + found.steps
+    )

@@ -1,0 +1,238 @@
+"""Runs a job in a process that can be killed, so that a time limit holds inside z3, SymPy and FLINT.
+
+A worker is a plain subprocess that speaks pickle over its pipes. Unlike `multiprocessing`, it never imports the
+caller's `__main__` and may start from a daemon process, so notebooks, unguarded scripts and pools all work.
+"""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import faulthandler
+import os
+import pickle
+import queue
+import signal
+import subprocess
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import IO, Any, TypeVar
+
+from hsym._core.deadline import Deadline, OutOfTime
+from hsym._core.errors import HsymError
+from hsym._core.limits import limits
+
+Result = TypeVar("Result")
+
+# Seconds past the limit: first the job is interrupted, then its process is killed, and a process that has lost
+# its parent ends itself.
+_INTERRUPT_AFTER, _KILL_AFTER, _GIVE_UP_AFTER = 0.3, 0.7, 3.0
+_LONGEST_WAIT = 1e6
+
+_in_worker = False
+_idle: list[_Worker] = []
+
+
+class Stopped(Exception):
+    """The job gave no result. The message says why, and what was tried."""
+
+    def __init__(self, cause: str, tried: list[str]) -> None:
+        methods = "; ".join(dict.fromkeys(tried))
+        super().__init__(f"{cause} Tried: {methods}." if methods else cause)
+
+
+def out_of_time(seconds: float, tried: list[str]) -> Stopped:
+    return Stopped(f"The time limit of {seconds:.3g} s ran out; raise `timeout` to search longer.", tried)
+
+
+def run(job: Callable[[Deadline], Result], seconds: float, tried: list[str], *, here: bool = False) -> Result | None:
+    """The job's result, or None if the time ran out. The methods that it attempts are added to `tried`.
+
+    `here` keeps a job that is sure to poll its deadline in this process.
+    """
+    if here or _in_worker:
+        with contextlib.suppress(OutOfTime), _interrupted_after(seconds + _INTERRUPT_AFTER):
+            return job(Deadline(seconds, tried.append))
+        return None
+    worker = _take_worker()
+    try:
+        kind, value = worker.ask(job, seconds, tried)
+    except BaseException:  # Ctrl-C too
+        worker.kill()
+        raise
+    if kind in ("late", "died"):
+        worker.kill()
+    else:
+        _idle.append(worker)
+    if kind == "died":
+        raise Stopped("The worker process ended early, perhaps for lack of memory.", tried)
+    if kind == "error":
+        raise value
+    result: Result | None = value
+    return result
+
+
+def _take_worker() -> _Worker:
+    with contextlib.suppress(IndexError):
+        while True:
+            worker = _idle.pop()
+            if worker.is_usable:
+                return worker
+            worker.kill()
+    return _Worker()
+
+
+@atexit.register
+def _stop_workers() -> None:
+    while _idle:
+        _idle.pop().kill()
+
+
+class _Worker:
+    def __init__(self) -> None:
+        home = str(Path(__file__).resolve().parents[2])
+        paths = [*(p for p in sys.path if p and isinstance(p, str)), home]
+        start = f"import sys; sys.path[:] = {paths!a}; from hsym._ask.worker import serve; serve()"
+        self._parent = os.getpid()
+        self._process = subprocess.Popen(
+            [sys.executable, "-c", start],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={"OPENBLAS_NUM_THREADS": "1", "MPLBACKEND": "agg"} | dict(os.environ),
+            start_new_session=True,  # Ctrl-C is the parent's to handle
+        )
+        self._messages: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    @property
+    def is_usable(self) -> bool:
+        return self._parent == os.getpid() and self._process.poll() is None
+
+    def ask(self, job: Callable[[Deadline], Any], seconds: float, tried: list[str]) -> tuple[str, Any]:
+        import cloudpickle
+
+        end = time.monotonic() + seconds
+        request = (cloudpickle.dumps(job), time.time() + seconds, asdict(limits), os.getcwd())
+        threading.Thread(target=self._send, args=(request,), daemon=True).start()
+        while (left := end + _KILL_AFTER - time.monotonic()) > 0:
+            with contextlib.suppress(queue.Empty):
+                kind, value = self._messages.get(timeout=min(left, 0.2))
+                if kind != "attempt":
+                    return kind, value
+                tried.append(value)
+        return "late", None
+
+    def kill(self) -> None:
+        if self._parent == os.getpid():
+            self._process.kill()
+            self._process.wait()
+            with contextlib.suppress(OSError):
+                if self._process.stdin:
+                    self._process.stdin.close()
+
+    def _send(self, request: object) -> None:
+        with contextlib.suppress(OSError, ValueError):
+            _write(self._process.stdin, request)
+
+    def _listen(self) -> None:
+        with (
+            contextlib.suppress(EOFError, OSError, pickle.UnpicklingError),
+            self._process.stdout or open(os.devnull, "rb") as pipe,
+        ):
+            while True:
+                kind, payload = pickle.load(pipe)
+                self._messages.put(_unpack(kind, payload))
+        self._messages.put(("died", None))
+
+
+def _unpack(kind: str, payload: bytes) -> tuple[str, Any]:
+    try:
+        return kind, pickle.loads(payload)
+    except Exception as error:
+        return "error", error
+
+
+def _write(pipe: IO[bytes] | None, message: object) -> None:
+    if pipe is not None:
+        pipe.write(pickle.dumps(message))
+        pipe.flush()
+
+
+@contextlib.contextmanager
+def _interrupted_after(seconds: float) -> Iterator[None]:
+    """In a worker, raises `OutOfTime` in code that never polls, such as SymPy's. The process then stays warm."""
+    if not (_in_worker and hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()):
+        yield
+        return
+    started = time.monotonic()
+    outer, _ = signal.setitimer(signal.ITIMER_REAL, min(seconds, _LONGEST_WAIT), 0.1)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, outer and max(0.01, outer - (time.monotonic() - started)), 0.1)
+
+
+def _interrupt(*_: object) -> None:
+    raise OutOfTime
+
+
+def serve() -> None:
+    """The worker's side: answer requests until the parent closes the pipe."""
+    import cloudpickle
+
+    global _in_worker
+    _in_worker = True
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nowhere, 0)
+    os.dup2(2, 1)  # whatever a library prints must not enter the pipe
+    if hasattr(signal, "SIGALRM"):
+        signal.signal(signal.SIGALRM, _interrupt)
+    outbox: queue.SimpleQueue[tuple[str, bytes]] = queue.SimpleQueue()
+    inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    # Threads do the piping: an interruption cannot cut a message short, and a lost parent is seen at once.
+    for loop in (lambda: inbox.put(pickle.load(requests)), lambda: _write(replies, outbox.get())):
+        threading.Thread(target=_until_parent_leaves, args=(loop,), daemon=True).start()
+
+    while True:
+        payload, end, sizes, folder = inbox.get()
+        faulthandler.dump_traceback_later(
+            min(max(0, end - time.time()), _LONGEST_WAIT) + _GIVE_UP_AFTER, exit=True, file=nowhere
+        )
+        kind, value = _answer(payload, end, sizes, folder, lambda method: outbox.put(("attempt", pickle.dumps(method))))
+        faulthandler.cancel_dump_traceback_later()
+        outbox.put((kind, cloudpickle.dumps(value)))
+
+
+def _until_parent_leaves(loop: Callable[[], None]) -> None:
+    try:
+        while True:
+            loop()
+    finally:
+        os._exit(0)
+
+
+def _answer(
+    payload: bytes, end: float, sizes: dict[str, int], folder: str, note: Callable[[str], None]
+) -> tuple[str, Any]:
+    try:
+        for name, size in sizes.items():
+            setattr(limits, name, size)
+        os.chdir(folder)
+        job = pickle.loads(payload)
+        seconds = max(0.0, end - time.time())
+        with _interrupted_after(seconds + _INTERRUPT_AFTER):
+            return "result", job(Deadline(seconds, note))
+    except OutOfTime:
+        return "result", None
+    except MemoryError:
+        return "died", None
+    except HsymError as error:
+        return "error", error
+    except Exception:
+        return "error", RuntimeError(f"This is a fault in hsym, not in your input.\n{traceback.format_exc()}")

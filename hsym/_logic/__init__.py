@@ -1,0 +1,1 @@
+"""Claims that reach past one formula of real arithmetic: lemmas, symbolic sizes, induction and calculus."""

@@ -1,0 +1,91 @@
+"""Puts a new variable in place of each call and each term of symbolic size. What is proved of the variables holds
+of the terms; a counterexample carries over only if all the terms were calls of arbitrary functions."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+
+from hsym._core.definedness import domain
+from hsym._core.graph import BINDERS, ZERO, Node, all_of, any_of, compare, make, negate, rebuild, topological, var
+from hsym._core.problem import Problem
+from hsym._core.rows import text_of
+from hsym._core.walk import collect, free_names, fresh_name
+from hsym._logic.terms import is_finite_range
+
+_LONGEST_NAME = 60
+
+
+class Abstraction:
+    """Takes two-valued formulas, whose guards already say where each argument is defined."""
+
+    def __init__(self, problem: Problem, formulas: Sequence[Node], *, powers: bool) -> None:
+        self._problem, self._powers = problem, powers
+        self._taken = {n.data for n in topological(*formulas) if n.op == "var"}
+        self._terms: dict[Node, Node] = {}
+        self.formulas = [self._abstract(formula, frozenset()) for formula in formulas]
+
+    @property
+    def is_faithful(self) -> bool:
+        return all(term.op == "call" and term.data not in self._problem.recursions for term in self._terms)
+
+    @property
+    def names(self) -> list[str]:
+        return [variable.data for variable in self._terms.values()]
+
+    def facts(self) -> list[Node]:
+        facts = []
+        for (a, x), (b, y) in itertools.combinations(self._terms.items(), 2):
+            if a.op == b.op == "call" and a.data == b.data and len(a.args) == len(b.args):
+                gaps = [gap for p, q in zip(a.args, b.args, strict=True) if (gap := collect(p - q)) is not ZERO]
+                if not any(gap.op == "const" for gap in gaps):
+                    congruent = any_of(compare("eq", x, y), *(compare("ne", gap, 0) for gap in gaps))
+                    facts.append(_where_defined(congruent, gaps))
+        for term, x in self._terms.items():
+            if term.op == "pow":
+                facts += [_where_defined(fact, term.args) for fact in _power_facts(x, *term.args)]
+        return facts
+
+    def _abstract(self, root: Node, bound: frozenset[str]) -> Node:
+        image: dict[Node, Node] = {}
+        for node in topological(root, stop=lambda n: n.op in BINDERS):
+            closed = bound.isdisjoint(free_names(node))
+            if is_finite_range(node) and closed:
+                image[node] = self._variable(node, node)
+            elif node.op in BINDERS:
+                body = self._abstract(node.args[0], bound | {node.args[1].data})
+                ends = [self._abstract(end, bound) for end in node.args[2:]]
+                image[node] = make(node.op, body, node.args[1], *ends, data=node.data)
+            else:
+                image[node] = new = rebuild(node, [image[a] for a in node.args])
+                if closed and (new.op == "call" or (self._powers and self._is_sized_power(new))):
+                    image[node] = self._variable(collect(new), node)
+        return image[root]
+
+    def _is_sized_power(self, node: Node) -> bool:
+        return node.op == "pow" and bool(free_names(node.args[1]) & self._problem.integers)
+
+    def _variable(self, term: Node, written: Node) -> Node:
+        if term not in self._terms:
+            name = text_of(written).replace("`", "").replace("#", "i")
+            if len(name) > _LONGEST_NAME or name in self._taken:
+                name = fresh_name(term.data if term.op == "call" else term.op, self._taken)
+            self._taken.add(name)
+            self._terms[term] = var(name)
+        return self._terms[term]
+
+
+def _where_defined(fact: Node, terms: Sequence[Node]) -> Node:
+    """An undefined hypothesis would rule out points that the claim must cover."""
+    return any_of(negate(all_of(*map(domain, terms))), fact)
+
+
+def _power_facts(value: Node, base: Node, exponent: Node) -> list[Node]:
+    """Each holds wherever the power is defined, and all can be met together where it is not."""
+    below_one, above_one, negative = compare("lt", base, 1), compare("gt", base, 1), compare("lt", base, 0)
+    return [
+        any_of(compare("gt", value, 0), compare("le", base, 0)),
+        any_of(compare("ge", value, 0), negative),
+        any_of(compare("ge", value, 1), below_one, compare("lt", exponent, 0)),
+        any_of(compare("le", value, 1), negative, above_one, compare("lt", exponent, 0)),
+    ]

@@ -1,0 +1,81 @@
+"""Help with a false lemma: where it fails, and the constant that would make it true."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+
+from hsym._core.deadline import Deadline, OutOfTime
+from hsym._core.errors import HsymError
+from hsym._core.graph import BINDERS, RELATIONS, Node, compare, conjuncts, rebuild
+from hsym._core.problem import Advice, Point, Problem
+from hsym._core.walk import free_names, operators, substitute, variables
+from hsym._logic.closing import has_binder
+from hsym._numeric.exact import fold
+from hsym._prover.decide import implied
+from hsym._prover.witness import refutes
+
+
+def advise(problem: Problem, point: Point, deadline: Deadline) -> Advice:
+    """Whatever can be found in the time. Nothing here changes the verdict."""
+    advice = Advice()
+    with suppress(OutOfTime, HsymError):
+        problem = _closed(problem, deadline.share(0.5))
+        if operators(problem.subject, *problem.given) & (BINDERS | {"call"}):
+            return advice
+        failing = next(
+            (f for f in conjuncts(problem.subject) if refutes(replace(problem, subject=f), point, deadline)), None
+        )
+        if failing is not None and failing.op in RELATIONS:
+            left, right = (fold(substitute(side, point)) for side in failing.args)
+            advice = replace(advice, sides=(left, right))
+        if len(variables(problem.subject, *problem.given)) == 1:
+            from hsym._prover.extrema import failure_set
+
+            with suppress(OutOfTime):
+                advice = replace(advice, failure_set=failure_set(problem, deadline.share(0.5)))
+        if failing is not None and failing.op in ("le", "lt", "ge", "gt") and free_names(failing):
+            advice = replace(advice, best=_best_constant(replace(problem, subject=failing), deadline))
+    return advice
+
+
+def _closed(problem: Problem, deadline: Deadline) -> Problem:
+    if not has_binder(problem.subject):
+        return problem
+
+    from hsym._calculus.derive import derive
+
+    if problem.subject.op not in RELATIONS:
+        return problem
+    forms = [derive(replace(problem, subject=side), deadline) for side in problem.subject.args]
+    sides = [form.value for form in forms if form.value is not None and not form.conditions]
+    return replace(problem, subject=rebuild(problem.subject, sides)) if len(sides) == 2 else problem
+
+
+def _best_constant(problem: Problem, deadline: Deadline) -> tuple[Node, Node] | None:
+    """The sharp constant and the inequality that has it: as a bound, as a factor, or else as an added term."""
+    from hsym._prover.extrema import find_range
+
+    (left, right), upper = problem.subject.args, problem.subject.op[0] == "l"
+    if not free_names(left):
+        left, right, upper = right, left, not upper
+    op = "le" if upper else "ge"
+
+    def extreme(expression: Node, *more: Node) -> Node | None:
+        found = find_range(replace(problem, subject=expression, given=(*problem.given, *more)), deadline.share(0.7))
+        value = found.sup if upper else found.inf
+        return value if found.exact and value.op != "inf" else None
+
+    if not free_names(right):
+        best = extreme(left)
+        return None if best is None else (best, compare(op, left, best))
+    if right.op == "affine" and len(right.args) == 1 and not right.data[1]:
+        scaled = right.args[0]
+        with suppress(OutOfTime, HsymError):
+            factor = extreme(left / scaled, compare("gt", scaled, 0))
+            if factor is not None:
+                repaired = compare(op, left, factor * scaled)
+                if implied(problem.given, repaired, deadline).status == "proved":
+                    return factor, repaired
+    gap = extreme(left - right)
+    return None if gap is None else (gap, compare(op, left, right + gap))

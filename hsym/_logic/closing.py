@@ -1,0 +1,113 @@
+"""Decides a claim that holds integrals, limits or sums, by deriving their closed forms first."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from hsym._core.deadline import Deadline
+from hsym._core.graph import BINDERS, RELATIONS, Node, all_of, compare, conjuncts, topological
+from hsym._core.problem import ClosedForm, Outcome, Point, Problem, Step, merge_trusts
+from hsym._core.rows import text_of
+from hsym._core.walk import operators, substitute
+from hsym._prover.decide import Instance, decide, example, implied
+from hsym._prover.witness import refutes
+
+
+def has_binder(*roots: Node) -> bool:
+    return not operators(*roots).isdisjoint(BINDERS)
+
+
+def _derive(subject: Node, problem: Problem, deadline: Deadline) -> ClosedForm:
+    from hsym._calculus.derive import derive
+
+    return derive(
+        replace(problem, subject=subject, given=tuple(h for h in problem.given if not has_binder(h))), deadline
+    )
+
+
+def close_and_decide(
+    problem: Problem, deadline: Deadline, instances: Sequence[Instance], allowed: Collection[str]
+) -> Outcome:
+    if not has_binder(problem.subject, *problem.given):
+        return decide(problem, deadline, instances, allowed)
+    if problem.subject.op == "eq" and any(side.op == "inf" for side in problem.subject.args):
+        return _decide_infinite(problem, deadline)
+
+    forms = [
+        _derive(f, problem, deadline) if has_binder(f) else ClosedForm(f) for f in (*problem.given, problem.subject)
+    ]
+    *hypotheses, claim = forms
+    given = tuple(h.value for h in hypotheses if h.value is not None and not h.conditions)
+    if len(given) < len(hypotheses):
+        return Outcome("unknown", reason="A hypothesis has no closed form that holds everywhere.")
+    plain = replace(problem, given=given)
+    if claim.value is None:
+        undecided = Outcome("unknown", reason=claim.reason, steps=claim.steps)
+        outcome = (claim.divergent and _refute_at(example(plain, deadline), plain, deadline)) or undecided
+    else:
+        outcome = _decide_closed(plain, claim, claim.value, deadline, instances, allowed)
+    if outcome.status == "unknown":
+        return outcome
+    trusts = merge_trusts(["algebra"], outcome.trusts, *(form.trusts for form in forms))
+    return replace(outcome, trusts=trusts, certificate=None)
+
+
+def _decide_closed(
+    problem: Problem,
+    form: ClosedForm,
+    claim: Node,
+    deadline: Deadline,
+    instances: Sequence[Instance],
+    allowed: Collection[str],
+) -> Outcome:
+    closed = replace(problem, subject=claim, given=(*problem.given, *form.conditions))
+    outcome = decide(closed, deadline.share(0.7 if form.conditions else 1), instances, allowed)
+    steps = (*form.steps, Step("So the claim reads", claim, text_of(claim)), *outcome.steps)
+    if outcome.status == "refuted" or not form.conditions:
+        return replace(outcome, steps=steps)
+    conditions = all_of(*form.conditions)
+    covered = implied(problem.given, conditions, deadline, problem.integers)
+    if covered.status == "proved":
+        return replace(outcome, steps=steps, trusts=merge_trusts(outcome.trusts, covered.trusts))
+    point = covered.point and (example(problem, deadline) or {}) | covered.point
+    found = "The claim holds" if outcome.status == "proved" else "The closed form holds"
+    reason = f"{found} where {text_of(conditions)}, which was not shown to follow from the hypotheses."
+    return _refute_at(point, problem, deadline) or Outcome("unknown", reason=reason, steps=steps)
+
+
+def _refute_at(point: Point | None, problem: Problem, deadline: Deadline) -> Outcome | None:
+    """The claim's failure at one point of its hypotheses, where an operator may diverge."""
+    if point is None:
+        return None
+    met = refutes(replace(problem, subject=compare("lt", 0, 0)), point, deadline)
+    if met is None:
+        return None
+    for part in conjuncts(substitute(problem.subject, point)):
+        form = _derive(part, Problem(part), deadline)
+        # Beside `or` or inside a Piecewise, a divergent term may be one that the claim does not need.
+        needed = part.op in RELATIONS and "piecewise" not in {n.op for n in _outside_binders(part)}
+        if form.divergent and needed:
+            return Outcome("refuted", merge_trusts(met, form.trusts), form.reason, form.steps, point)
+        if form.value is not None and not form.conditions:
+            outcome = decide(Problem(form.value), deadline)
+            if outcome.status == "refuted" and not outcome.point:
+                return Outcome("refuted", merge_trusts(met, form.trusts, outcome.trusts), "", form.steps, point)
+    return None
+
+
+def _outside_binders(root: Node) -> list[Node]:
+    return topological(root, stop=lambda n: n.op in BINDERS)
+
+
+def _decide_infinite(problem: Problem, deadline: Deadline) -> Outcome:
+    term, infinity = sorted(problem.subject.args, key=lambda side: side.op == "inf")
+    form = _derive(term, problem, deadline)
+    trusts = merge_trusts(["algebra"], form.trusts)
+    if form.value is infinity and not form.conditions:
+        return Outcome("proved", trusts, steps=form.steps)
+    if form.value is not None and (form.value.op == "inf" or "inf" not in operators(form.value)):
+        point = example(replace(problem, given=(*problem.given, *form.conditions)), deadline)
+        if point is not None and form.value is not infinity:
+            return Outcome("refuted", trusts, f"The value is {text_of(form.value)}.", form.steps, point)
+    return Outcome("unknown", reason=form.reason or "The value was not shown to be infinite.", steps=form.steps)

@@ -1,0 +1,80 @@
+"""Induction over a depth or a size: a checked base, and a checked step with the previous term left uninterpreted."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from hsym._core.deadline import Deadline, OutOfTime
+from hsym._core.graph import compare, conjuncts, const, topological, var
+from hsym._core.problem import Lemma, Outcome, Problem, Step, merge_trusts
+from hsym._core.walk import linear_form, substitute, variables
+from hsym._logic.settle import Use, at_values, settle
+from hsym._logic.terms import sizes
+
+_CASES_TRIED_AFTER_A_FAILED_STEP = 6
+
+
+def induction_variables(problem: Problem) -> list[tuple[str, int]]:
+    """The whole variables that set a size or an exponent, each with the least value that a hypothesis gives it."""
+    exponents = [n.args[1] for n in topological(problem.subject) if n.op == "pow"]
+    names = set(variables(*sizes([problem.subject], problem.recursions), *exponents)) & problem.integers
+    found = {}
+    for hypothesis in conjuncts(*problem.given):
+        if hypothesis.op in ("ge", "gt", "le", "lt"):
+            small, large = hypothesis.args if hypothesis.op[0] == "l" else reversed(hypothesis.args)
+            terms, constant = linear_form(large - small)
+            for term, c in terms.items() if len(terms) == 1 else ():
+                if term.op == "var" and term.data in names and c > 0:
+                    found[term.data] = int(-constant // c + 1 if hypothesis.op[1] == "t" else -(constant // c))
+    return sorted(found.items())
+
+
+def induct(
+    problem: Problem, name: str, start: int, deadline: Deadline, uses: Sequence[Use], allowed: Collection[str]
+) -> Outcome:
+    """Decide `problem`, whose hypotheses must say that `name` is whole and at least `start`."""
+    if "algebra" not in allowed:
+        return Outcome("unknown", reason="Induction rests on algebra, which `trust` leaves out.")
+    deadline.attempt(f"induction on {name}")
+    base = _case(problem, name, start, deadline.share(0.4), uses, allowed)
+    if base.status != "proved":
+        return replace(base, reason=f"The base, {name} = {start}, was not proved. {base.reason}".strip())
+
+    n = var(name)
+    subject, *given = (substitute(formula, {name: n + 1}) for formula in (problem.subject, *problem.given))
+    following = replace(problem, subject=subject, given=(*given, compare("ge", n, start)))
+    hypothesis = Use(Lemma(replace(problem, integers=problem.integers - {name}), (), None), fixed=name)
+    step = settle(following, deadline.share(0.8), [hypothesis, *uses], allowed)
+    if step.status == "proved":
+        steps = (
+            Step(f"By induction on {name}. The base, {name} = {start}:"),
+            *base.steps,
+            Step(f"The step, from {name} to {name} + 1:"),
+            *step.steps,
+        )
+        return Outcome("proved", merge_trusts(["algebra"], base.trusts, step.trusts), steps=steps)
+
+    with suppress(OutOfTime):
+        for value in range(start + 1, start + 1 + _CASES_TRIED_AFTER_A_FAILED_STEP):
+            deadline.check()
+            if (case := _case(problem, name, value, deadline.share(0.5), (), allowed)).status == "refuted":
+                return case
+    reason = f"The base holds, but the step from {name} to {name} + 1 was not proved: a stronger claim may carry over."
+    return Outcome("unknown", reason=f"{reason} {step.reason}".strip())
+
+
+def _case(
+    problem: Problem, name: str, value: int, deadline: Deadline, uses: Sequence[Use], allowed: Collection[str]
+) -> Outcome:
+    values = {name: const(value)}
+    here = [
+        use if use.at is None else replace(use, at={k: substitute(v, values) for k, v in use.at.items()})
+        for use in uses
+    ]
+    outcome = settle(at_values(problem, values), deadline, here, allowed)
+    if outcome.status != "refuted":
+        return outcome
+    trusts = merge_trusts(["algebra"], outcome.trusts)
+    return replace(outcome, point=values | (outcome.point or {}), trusts=trusts, certificate=None)

@@ -1,0 +1,141 @@
+"""Decides any claim, with the help of lemmas, by reducing it to claims of real arithmetic."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from hsym._core.deadline import Deadline, OutOfTime
+from hsym._core.definedness import truth
+from hsym._core.graph import BINDERS, Node, const, topological
+from hsym._core.problem import TRUSTS, Lemma, Outcome, Problem, Step, merge_trusts
+from hsym._core.walk import free_names, operators, substitute, variables
+from hsym._logic.abstraction import Abstraction
+from hsym._logic.closing import close_and_decide, has_binder
+from hsym._logic.matching import instances_of
+from hsym._logic.terms import drop_whole, is_finite_range, sizes
+from hsym._logic.unfold import Obstacle, Unfolder
+from hsym._logic.unroll import unroll
+from hsym._prover.decide import Instance, instance_formula, with_integers
+
+_SMALL_SIZES = range(7)
+
+
+@dataclass(frozen=True)
+class Use:
+    """A lemma at hand. `at` gives its arguments, else they are found by matching; `fixed` is never replaced."""
+
+    lemma: Lemma
+    at: dict[str, Node] | None = None
+    fixed: str = ""
+
+
+def settle(
+    problem: Problem, deadline: Deadline, uses: Sequence[Use] = (), allowed: Collection[str] = TRUSTS
+) -> Outcome:
+    problem = with_integers(problem)
+    roots = [problem.subject, *problem.given]
+    nodes = topological(*roots)
+    calls = any(node.op == "call" for node in nodes)
+    sized = any(is_finite_range(n) or (n.op == "pow" and free_names(n.args[1]) & problem.integers) for n in nodes)
+    if "algebra" not in allowed and (calls or has_binder(*roots)):
+        return Outcome("unknown", reason="Integrals, sums, limits and calls rest on algebra, which `trust` leaves out.")
+
+    outcome = Outcome("unknown")
+    if "algebra" in allowed and (calls or sized):
+        with suppress(OutOfTime):
+            outcome = _by_abstraction(problem, deadline.share(0.8 if calls else 0.4), uses, allowed)
+    # An induction hypothesis is true only of the terms as they were abstracted, so it plays no part below.
+    lemmas = [use for use in uses if not use.fixed]
+    if outcome.status == "unknown" and not calls:
+        with suppress(OutOfTime):
+            instances = _instances(lemmas, roots, deadline.share(0.2))
+            direct = close_and_decide(problem, deadline.share(0.8 if sized else 1), instances, allowed)
+            outcome = direct if direct.status != "unknown" or not outcome.reason else outcome
+    if outcome.status == "refuted" and len(lemmas) < len(uses):
+        outcome = Outcome("unknown", reason=outcome.reason)
+    if outcome.status == "unknown" and len(lemmas) == len(uses):
+        with suppress(OutOfTime):
+            outcome = refute_small_sizes(problem, deadline, allowed) or outcome
+    return outcome
+
+
+def at_values(problem: Problem, values: dict[str, Node]) -> Problem:
+    """`problem` with numbers for some variables, and what that fixes written out."""
+    subject, *given = (unroll(substitute(f, values), problem.recursions) for f in (problem.subject, *problem.given))
+    return replace(problem, subject=subject, given=tuple(given), integers=problem.integers - set(values))
+
+
+def refute_small_sizes(problem: Problem, deadline: Deadline, allowed: Collection[str]) -> Outcome | None:
+    roots = [problem.subject, *problem.given]
+    names = sorted(set(variables(*sizes(roots, problem.recursions))) & set(variables(*roots)))
+    choices = sorted(itertools.product(_SMALL_SIZES, repeat=len(names)), key=sum) if 0 < len(names) <= 3 else []
+    for choice in choices:
+        deadline.check()
+        values = dict(zip(names, map(const, choice), strict=True))
+        small = at_values(problem, values)
+        if sizes([small.subject, *small.given], problem.recursions):
+            continue
+        outcome = settle(small, deadline.share(0.4), (), allowed)
+        if outcome.status == "refuted":
+            trusts = merge_trusts(["algebra"], outcome.trusts)
+            return replace(outcome, point=values | (outcome.point or {}), trusts=trusts, certificate=None)
+    return None
+
+
+def _instances(uses: Sequence[Use], targets: Sequence[Node], deadline: Deadline) -> list[Instance]:
+    found: list[Instance] = [(use.lemma, use.at) for use in uses if use.at is not None]
+    with suppress(OutOfTime):
+        for use in uses:
+            if use.at is None:
+                found += [(use.lemma, at) for at in instances_of(use.lemma.problem, targets, deadline, use.fixed)]
+    return found
+
+
+def _by_abstraction(problem: Problem, deadline: Deadline, uses: Sequence[Use], allowed: Collection[str]) -> Outcome:
+    deadline.attempt("leaving calls and terms of symbolic size uninterpreted")
+    trusts = [("algebra",)]
+
+    def holds(side: Problem) -> bool:
+        deadline.check()
+        outcome = settle(side, deadline.share(0.3), (), allowed)
+        trusts.append(outcome.trusts if outcome.status == "proved" else ())
+        return outcome.status == "proved"
+
+    unfold = Unfolder(problem, holds)
+    unfold.note_offsets([use.lemma.problem.subject for use in uses if use.fixed])
+    roots = [problem.subject, *problem.given]
+    try:
+        formulas = [unfold(truth(formula)) for formula in roots]
+    except Obstacle as obstacle:
+        return Outcome("unknown", reason=str(obstacle))
+    for instance in _instances(uses, [*roots, *formulas], deadline.share(0.3)):
+        with suppress(Obstacle):
+            formulas.append(unfold(truth(unroll(instance_formula(instance), problem.recursions))))
+    formulas = [
+        drop_whole(formula, problem.integers) for formula in dict.fromkeys(formulas[1:] + unfold.facts)
+    ] + formulas[:1]
+
+    outcome = Outcome("unknown")
+    for powers in (True, False) if "pow" in operators(*formulas) else (False,):
+        abstraction = Abstraction(problem, formulas, powers=powers)
+        *given, claim = abstraction.formulas
+        if "call" in operators(claim, *given):
+            return Outcome("unknown", reason="An arbitrary function stands inside an integral, a limit or a series.")
+        plain = Problem(claim, (*given, *abstraction.facts()), problem.integers)
+        outcome = close_and_decide(plain, deadline.share(0.5 if powers else 1), (), allowed)
+        outcome = replace(outcome, trusts=merge_trusts(outcome.trusts, *trusts), certificate=None)
+        if outcome.status == "proved":
+            said = [Step(f"Leave uninterpreted: {', '.join(abstraction.names[:8])}.")] if abstraction.names else []
+            return replace(outcome, steps=(*said, *outcome.steps))
+        if outcome.status == "refuted" and abstraction.is_faithful and not sizes(roots, problem.recursions):
+            return replace(outcome, point=dict.fromkeys(variables(*roots), const(0)) | (outcome.point or {}))
+    return Outcome("unknown", reason=outcome.reason or _not_enough(problem))
+
+
+def _not_enough(problem: Problem) -> str:
+    if operators(problem.subject).isdisjoint(BINDERS | {"call", "pow"}):
+        return ""
+    return "The claim does not follow with its terms of symbolic size left uninterpreted."

@@ -1,0 +1,239 @@
+"""Brings terms of symbolic size to a common form, so that equal ones are the same node.
+
+A sum to n + 1 becomes the sum to n and one more term; a recursive call at n + 1 takes its step; b^(n + 1) becomes
+b * b^n; and a sum is spread over its terms, with constant factors taken out. Each term is first shown to be
+defined, and each rewriting to apply, under the hypotheses.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from fractions import Fraction
+
+from hsym._core.definedness import domain, foreign_name, own_condition
+from hsym._core.graph import (
+    BINDERS,
+    ONE,
+    TRUE,
+    Node,
+    add,
+    affine,
+    all_of,
+    any_of,
+    compare,
+    const,
+    make,
+    mul,
+    negate,
+    power,
+    rebuild,
+    topological,
+    var,
+)
+from hsym._core.problem import Problem
+from hsym._core.rows import text_of
+from hsym._core.walk import collect, free_names, fresh_name, linear_form, substitute
+from hsym._logic.terms import drop_whole, is_finite_range, least_sign, needs_calculus, separate, sizes, split_offset
+from hsym._logic.unroll import combine, step_of, term_at, unroll
+
+_DEEPEST_UNFOLDING = 8
+
+
+class Obstacle(Exception):
+    """A term that could not be shown to be defined. The message says which."""
+
+
+class Unfolder:
+    """`holds` says whether a small side condition was proved. `facts` gathers what is known of the terms met."""
+
+    def __init__(self, problem: Problem, holds: Callable[[Problem], bool]) -> None:
+        self._holds = holds
+        self._recursions = problem.recursions
+        self._taken = {n.data for n in topological(problem.subject, *problem.given) if n.op == "var"}
+        self._total: set[str] = set()
+        self._lowest: dict[Node, Fraction] = {}
+        self._known: dict[tuple[Node, tuple[Node, ...]], bool] = {}
+        self.facts: list[Node] = []
+        self.note_offsets([problem.subject, *problem.given])
+        # Side conditions rest only on hypotheses that need no side conditions themselves.
+        self._context = replace(problem, given=tuple(h for h in problem.given if self._is_plain(h)))
+
+    def note_offsets(self, formulas: list[Node]) -> None:
+        """Terms unfold down to the lowest index that occurs in `formulas`, such as n - 1."""
+        for stem, offset in map(split_offset, sizes(formulas, self._recursions)):
+            self._lowest[stem] = min(offset, self._lowest.get(stem, Fraction(0)))
+
+    def __call__(self, formula: Node) -> Node:
+        self._taken |= {n.data for n in topological(formula) if n.op == "var"}
+        return self._unfold(drop_whole(formula, self._context.integers), self._context, frozenset(), self.facts)
+
+    def _is_plain(self, formula: Node) -> bool:
+        return not any(n.op in BINDERS or (n.op == "call" and n.data in self._recursions) for n in topological(formula))
+
+    def _follows(self, formula: Node, context: Problem) -> bool:
+        formula = drop_whole(formula, context.integers)
+        key = (formula, context.given)
+        if key not in self._known:
+            self._known[key] = formula is TRUE or self._holds(replace(context, subject=formula))
+        return self._known[key]
+
+    def _require(self, formula: Node, context: Problem, term: Node) -> None:
+        if not self._follows(formula, context):
+            raise Obstacle(
+                f"{text_of(term)[:120]} is defined only if {text_of(formula)[:200]}, "
+                "which was not shown to follow from the hypotheses."
+            )
+
+    def _require_defined(self, body: Node, context: Problem, term: Node) -> None:
+        nodes = topological(body)
+        if any(n.op == "foreign" and not foreign_name(n) for n in nodes):
+            raise Obstacle(f"It is not known where {text_of(term)[:120]} is defined.")
+        self._require(compare("eq", body, body) if any(map(needs_calculus, nodes)) else domain(body), context, term)
+
+    def _fresh(self, stem: str) -> Node:
+        name = fresh_name(stem, self._taken)
+        self._taken.add(name)
+        return var(name)
+
+    def _unfold(self, root: Node, context: Problem, foreign: frozenset[str], facts: list[Node]) -> Node:
+        """`foreign` names the variables of enclosing integrals and limits: terms in those stay as they are."""
+        image: dict[Node, Node] = {}
+        for node in topological(root, stop=lambda n: n.op in BINDERS):
+            if is_finite_range(node) and foreign.isdisjoint(free_names(node)):
+                image[node] = self._range(node, context, facts)
+            elif node.op in BINDERS:
+                bound = self._fresh(node.args[1].data)
+                body = self._unfold(term_at(node, bound), context, foreign | {bound.data}, facts)
+                ends = [self._unfold(end, context, foreign, facts) for end in node.args[2:]]
+                image[node] = make(node.op, body, bound, *ends, data=node.data)
+            else:
+                image[node] = new = rebuild(node, [image[a] for a in node.args])
+                if foreign.isdisjoint(free_names(node)):
+                    if new.op == "call" and new.data in self._recursions:
+                        image[node] = self._call(new, context, facts)
+                    elif new.op == "pow":
+                        image[node] = self._power(new, context)
+        return image[root]
+
+    def _above_lowest(self, index: Node) -> bool:
+        stem, offset = split_offset(index)
+        return stem.op != "const" and 1 <= offset - self._lowest.get(stem, 0) <= _DEEPEST_UNFOLDING
+
+    def _call(self, node: Node, context: Problem, facts: list[Node]) -> Node:
+        recursion, index = self._recursions[node.data], collect(node.args[0])
+        self._require(all_of(make("integer", index), compare("ge", index, recursion.start)), context, node)
+        self._require_total(node)
+        if index.op == "const":
+            opened = unroll(rebuild(node, [index, *node.args[1:]]), self._recursions)
+        elif self._above_lowest(index) and self._follows(compare("gt", index, recursion.start), context):
+            opened = step_of(recursion, collect(index - 1), node.args[1:])
+        else:
+            return collect(node)
+        return self._unfold(opened, context, frozenset(), facts)
+
+    def _require_total(self, call: Node) -> None:
+        """By induction a recursive function is defined everywhere, if its base is and its step keeps it so."""
+        if call.data in self._total:
+            return
+        self._total.add(call.data)
+        recursion = self._recursions[call.data]
+        fresh = {name: self._fresh(name) for name in recursion.parameters}
+        index = fresh[recursion.parameters[0]]
+        others = {name: r for name, r in self._recursions.items() if name != call.data}
+        context = Problem(TRUE, (compare("ge", index, recursion.start),), frozenset([index.data]), others)
+        try:
+            for body in (substitute(recursion.base, fresh), substitute(recursion.step, fresh)):
+                self._require_defined(body, context, call)
+                self._unfold(body, replace(context, recursions=self._recursions), frozenset(), [])
+        except BaseException:
+            self._total.discard(call.data)
+            raise
+
+    def _power(self, node: Node, context: Problem) -> Node:
+        base, (terms, constant) = node.args[0], linear_form(node.args[1])
+        exponents = [*terms.values(), constant]
+        if not terms or not free_names(node.args[1]) <= context.integers or any(e.denominator != 1 for e in exponents):
+            return node
+        if base.op == "const" and base.data > 0:
+            return mul(
+                power(base, const(constant)),
+                *(
+                    power(make("pow", const(prime), collect(term)), const(c * multiplicity))
+                    for prime, multiplicity in _factors(base.data)
+                    for term, c in terms.items()
+                ),
+            )
+        parts = {make("pow", collect(base), collect(term)): c for term, c in terms.items()}
+        applies = all_of(*map(own_condition, parts), compare("ne", base, 0) if min(exponents) < 0 else TRUE)
+        if list(parts.values()) == [1] and not constant:
+            return next(iter(parts))
+        if not self._follows(applies, context):
+            return node
+        return mul(power(base, const(constant)), *(power(part, const(c)) for part, c in parts.items()))
+
+    def _range(self, node: Node, context: Problem, facts: list[Node]) -> Node:
+        low, high = map(collect, node.args[2:])
+        shortest = low if node.op in ("maximum", "minimum") else collect(low - 1)
+        ends = all_of(make("integer", node.args[2]), make("integer", node.args[3]), compare("ge", high, shortest))
+        self._require(ends, context, node)
+        index = self._fresh(node.args[1].data)
+        within = (*context.given, compare("le", low, index), compare("le", index, high))
+        inside = replace(context, given=within, integers=context.integers | {index.data})
+        self._require_defined(term_at(node, index), inside, node)
+
+        if self._above_lowest(high) and self._follows(compare("gt", high, shortest), context):
+            shorter = make(node.op, *node.args[:2], low, collect(high - 1))
+            return self._unfold(combine(node.op, [shorter, term_at(node, high)]), context, frozenset(), facts)
+
+        inner_facts: list[Node] = []
+        body = self._unfold(term_at(node, index), inside, frozenset(), inner_facts)
+        # What holds of the body holds only if the range has a term.
+        empty = compare("lt", high, low)
+        facts += [any_of(empty, fact) for fact in inner_facts if index.data not in free_names(fact)]
+        whole = self._spread(node.op, body, index, low, high, context, facts)
+        facts += _sign_facts(node.op, whole, least_sign(node.args[0]), empty)
+        return whole
+
+    def _spread(
+        self, op: str, body: Node, index: Node, low: Node, high: Node, context: Problem, facts: list[Node]
+    ) -> Node:
+        def over_range(inner: Node) -> Node:
+            # Named by nesting depth, so that two ranges that differ only in their variable's name are one node.
+            name = fresh_name("#", {n.data for n in topological(inner) if n.op == "var"})
+            term = make(op, collect(substitute(inner, {index.data: var(name)})), var(name), low, high)
+            facts.extend(_sign_facts(op, term, least_sign(inner), compare("lt", high, low)))
+            return term
+
+        if op in ("maximum", "minimum"):
+            terms, constant = linear_form(body)
+            inner = affine((c, t) for t, c in terms.items() if index.data in free_names(t))
+            outer = affine([(c, t) for t, c in terms.items() if index.data not in free_names(t)], constant)
+            return outer if inner.op == "const" else outer + over_range(inner)
+        # A factor taken out of an empty sum must still be defined.
+        parts = separate(body, index.data) if op == "sum" else []
+        if not parts or not all(self._follows(domain(outer), context) for outer, _ in parts):
+            return over_range(body)
+        return add(*(outer * (high - low + 1 if inner is ONE else over_range(inner)) for outer, inner in parts))
+
+
+def _sign_facts(op: str, term: Node, least: int, empty: Node) -> list[Node]:
+    facts = [compare("ge", term, 0)] if least >= 0 else []
+    if least > 0:
+        facts.append(any_of(empty, compare("gt", term, 0)) if op == "sum" else compare("gt", term, 0))
+    if op in ("sum", "product"):
+        facts.append(any_of(negate(empty), compare("eq", term, int(op == "product"))))
+    return facts
+
+
+def _factors(number: Fraction) -> list[tuple[int, int]]:
+    """Small primes and what is left, with multiplicities that are negative below the line."""
+    found = []
+    for rest, sign in ((number.numerator, 1), (number.denominator, -1)):
+        for prime in (2, 3, 5, 7, 11, 13):
+            count = 0
+            while rest % prime == 0:
+                rest, count = rest // prime, count + 1
+            found += [(prime, sign * count)] if count else []
+        found += [(rest, sign)] if rest > 1 else []
+    return found

@@ -1,0 +1,43 @@
+"""Pieces of plain text that the results share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from hsym._core.graph import Node
+from hsym._core.problem import Point
+from hsym._core.rows import text_of
+from hsym._core.walk import free_names, operators
+
+_LONGEST_LINE = 400
+
+
+def shorten(text: str, length: int = _LONGEST_LINE) -> str:
+    return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
+def number_text(node: Node) -> str:
+    """An exact constant, with its decimal value beside it where that is not plain to see."""
+    text = text_of(node)
+    if free_names(node) or "inf" in operators(node) or (node.op == "const" and len(text) <= 9):
+        return text
+
+    from hsym._numeric.ball import ball_value
+
+    ball = ball_value(node, bits=400)
+    return f"{shorten(text, 200)} ≈ {ball.mid().str(10, radius=False)}" if ball.is_finite() and ball != 0 else text
+
+
+def point_json(point: Point | None) -> dict[str, str] | None:
+    return None if point is None else {name: text_of(value) for name, value in sorted(point.items())}
+
+
+def point_text(point: Point) -> str:
+    return ", ".join(f"{name} = {number_text(value)}" for name, value in sorted(point.items()))
+
+
+def report(headline: str, steps: Iterable[str], trusts: Iterable[str]) -> str:
+    lines = [shorten(line) for step in steps for line in step.split("\n")]
+    if resting := ", ".join(trusts):
+        lines.append(f"Trusts: {resting}.")
+    return "\n  ".join([shorten(headline), *lines])

@@ -1,0 +1,130 @@
+"""The answers to `derive` and `bounds`."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+from hsym._core.graph import all_of
+from hsym._core.problem import ClosedForm, Range, Step
+from hsym._core.rows import text_of
+from hsym._results.question import Assignment, Question
+from hsym._results.text import number_text, point_json, point_text, report, shorten
+
+
+class Derivation:
+    """A closed form, which is right wherever the hypotheses and `conditions` hold. Made by `hsym.derive`."""
+
+    def __init__(self, form: ClosedForm, question: Question) -> None:
+        self._form, self._question = form, question
+
+    @cached_property
+    def value(self) -> Any:
+        """A SymPy expression, or None: then `reason` says why."""
+        return None if self._form.value is None else self._question.lift(self._form.value)
+
+    @cached_property
+    def conditions(self) -> tuple[Any, ...]:
+        return tuple(map(self._question.lift, self._form.conditions))
+
+    @property
+    def divergent(self) -> bool:
+        """True if it was shown that there is no finite value."""
+        return self._form.divergent
+
+    @property
+    def trusts(self) -> tuple[str, ...]:
+        return self._form.trusts
+
+    @property
+    def reason(self) -> str:
+        return self._form.reason
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return self._form.steps
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "value": None if self._form.value is None else text_of(self._form.value),
+            "conditions": [text_of(condition) for condition in self._form.conditions],
+            "divergent": self.divergent,
+            "trusts": list(self.trusts),
+            "reason": self.reason,
+            "steps": [str(step) for step in self.steps],
+        }
+
+    def __repr__(self) -> str:
+        form, subject = self._form, shorten(self._question.headline(), 160)
+        if form.value is None:
+            return report(
+                f"{'divergent' if form.divergent else 'unknown'}: {subject}", [*form.steps, form.reason], form.trusts
+            )
+        valid = [f"Valid where {text_of(all_of(*form.conditions))}."] if form.conditions else []
+        return report(f"derived: {subject}", [*form.steps, f"Value: {number_text(form.value)}", *valid], form.trusts)
+
+
+class Bounds:
+    """The infimum and supremum if `exact`, else safe outer bounds. Made by `hsym.bounds`."""
+
+    def __init__(self, found: Range, question: Question) -> None:
+        self._range, self._question = found, question
+
+    @cached_property
+    def inf(self) -> Any:
+        return self._question.lift(self._range.inf)
+
+    @cached_property
+    def sup(self) -> Any:
+        return self._question.lift(self._range.sup)
+
+    @cached_property
+    def argmin(self) -> Assignment | None:
+        """Where the infimum is attained. None if it is not, or not known to be."""
+        return self._question.lift_point(self._range.argmin)
+
+    @cached_property
+    def argmax(self) -> Assignment | None:
+        return self._question.lift_point(self._range.argmax)
+
+    @property
+    def exact(self) -> bool:
+        return self._range.exact
+
+    @property
+    def trusts(self) -> tuple[str, ...]:
+        return self._range.trusts
+
+    @property
+    def reason(self) -> str:
+        return self._range.reason
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return self._range.steps
+
+    def to_json(self) -> dict[str, Any]:
+        found = self._range
+        return {
+            "inf": text_of(found.inf),
+            "sup": text_of(found.sup),
+            "argmin": point_json(found.argmin),
+            "argmax": point_json(found.argmax),
+            "exact": found.exact,
+            "trusts": list(found.trusts),
+            "reason": found.reason,
+        }
+
+    def __repr__(self) -> str:
+        found, lines = self._range, []
+        for name, outer, value, point in (
+            ("inf", ">=", found.inf, found.argmin),
+            ("sup", "<=", found.sup, found.argmax),
+        ):
+            sharp = found.exact or point is not None
+            missed = ", not attained" if found.exact and point is None and value.op != "inf" else ""
+            lines.append(
+                f"{name} {'=' if sharp else outer} {number_text(value)}{f' at {point_text(point)}' if point else missed}"
+            )
+        headline = f"{'exact' if found.exact else 'outer'} bounds: {self._question.headline()}"
+        return report(headline, [*lines, *filter(None, [found.reason])], found.trusts)

@@ -1,0 +1,159 @@
+"""The answer to a claim."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from hsym._core.errors import UndecidedError
+from hsym._core.graph import FORMULAS, Node
+from hsym._core.problem import Advice, Outcome, Status, Step
+from hsym._core.rows import statement_text, text_of
+from hsym._numeric.exact import Gap, exact_values
+from hsym._results.question import Assignment, Question
+from hsym._results.text import number_text, point_json, point_text, report
+
+
+class Verdict:
+    """`proved`, `refuted` or `unknown`, with the evidence. Made by `hsym.prove`; true only if proved."""
+
+    def __init__(
+        self,
+        outcome: Outcome,
+        question: Question | None,
+        *,
+        statement: str | None = None,
+        advise: Callable[[], Advice] = Advice,
+    ) -> None:
+        self._outcome, self._question, self._statement, self._advise = outcome, question, statement, advise
+
+    @property
+    def status(self) -> Status:
+        return self._outcome.status
+
+    @property
+    def statement(self) -> str:
+        """Exactly what was decided, as text that `hsym.prove` reads back."""
+        if self._statement is None:
+            self._statement = statement_text(self._asked.problem)
+        return self._statement
+
+    @property
+    def trusts(self) -> tuple[str, ...]:
+        return self._outcome.trusts
+
+    @property
+    def certificate(self) -> dict[str, Any] | None:
+        """For `hsym.check`, if the verdict trusts only the checker."""
+        return self._outcome.certificate if self.trusts == ("checker",) else None
+
+    @property
+    def reason(self) -> str:
+        """Why the verdict is `unknown`, or how the claim fails."""
+        if self.status == "refuted" and not self._outcome.reason:
+            return f"The claim is {'undefined' if self._undefined else 'false'}{self._at}."
+        return self._outcome.reason
+
+    @cached_property
+    def witness(self) -> Assignment | None:
+        """An exact counterexample."""
+        return self._asked.lift_point(self._outcome.point or {}) if self.status == "refuted" else None
+
+    @cached_property
+    def example(self) -> Assignment | None:
+        """A point that meets a proof's hypotheses, if one was found."""
+        return self._asked.lift_point(self._outcome.point) if self.status == "proved" else None
+
+    @property
+    def sides(self) -> tuple[Any, Any] | None:
+        """Both sides of the comparison that fails, at the witness."""
+        sides = None if self._undefined else self._advice.sides
+        return sides and (self._asked.lift(sides[0]), self._asked.lift(sides[1]))
+
+    @property
+    def failure_set(self) -> Any:
+        """For a refuted claim in one variable, the condition that holds exactly where it fails, if it was found."""
+        return self._advice.failure_set and self._asked.lift(self._advice.failure_set)
+
+    @property
+    def best_constant(self) -> Any:
+        """For a refuted inequality, the sharp bound, factor or added term that repairs it, if it was found."""
+        return self._advice.best and self._asked.lift(self._advice.best[0])
+
+    @cached_property
+    def steps(self) -> tuple[Step, ...]:
+        if self.status != "refuted":
+            return self._outcome.steps
+        steps, advice = [*self._outcome.steps], self._advice
+        if self._question is not None:
+            steps.append(Step(self.reason if self._at in self.reason else f"The claim fails{self._at}. {self.reason}"))
+        if advice.sides and not self._undefined:
+            left, right = map(number_text, advice.sides)
+            steps.append(Step(f"The left side is {left}, and the right side is {right}."))
+        if advice.failure_set:
+            steps.append(Step("It fails exactly where", advice.failure_set, text_of(advice.failure_set)))
+        if advice.best:
+            best, repaired = advice.best
+            steps.append(Step(f"The best constant is {number_text(best)}:", repaired, text_of(repaired)))
+        return tuple(steps)
+
+    def at(self, **values: Any) -> Application:
+        """This lemma at the given arguments, for `using=` where matching would not find them."""
+        return Application(self, values)
+
+    def to_json(self) -> dict[str, Any]:
+        point = point_json(self._outcome.point)
+        return {
+            "status": self.status,
+            "statement": self.statement,
+            "witness": (point or {}) if self.status == "refuted" else None,
+            "example": point if self.status == "proved" else None,
+            "trusts": list(self.trusts),
+            "reason": self.reason,
+            "steps": [str(step) for step in self.steps],
+        }
+
+    def __bool__(self) -> bool:
+        if self.status == "unknown":
+            raise UndecidedError(f"The verdict is unknown, so neither true nor false. Test `.status`. {self.reason}")
+        return self.status == "proved"
+
+    def __repr__(self) -> str:
+        said = [self.reason] if self.status == "unknown" or self.reason not in "".join(self.steps) else []
+        return report(f"{self.status}: {self._headline}", [*self.steps, *said], self.trusts)
+
+    @property
+    def _asked(self) -> Question:
+        return self._question or Question()
+
+    @property
+    def _headline(self) -> str:
+        """The statement in the user's own names."""
+        return self._asked.headline() if self._asked.wording else self.statement
+
+    @property
+    def _at(self) -> str:
+        return f" at {point_text(self._outcome.point)}" if self._outcome.point else ""
+
+    @cached_property
+    def _advice(self) -> Advice:
+        return self._advise() if self.status == "refuted" else Advice()
+
+    @cached_property
+    def _undefined(self) -> bool:
+        claim: Node = self._asked.problem.subject
+        point = {name: value.data for name, value in (self._outcome.point or {}).items() if value.op == "const"}
+        return claim.op in FORMULAS and exact_values([claim], point)[claim] is Gap.UNDEFINED
+
+
+@dataclass(frozen=True)
+class Application:
+    verdict: Verdict
+    values: dict[str, Any]
+
+
+def verdict_of(statement: str, outcome: Outcome) -> Verdict:
+    """A verdict on a statement that is no formula of the language, such as "K is a kernel"."""
+    return Verdict(outcome, None, statement=statement)

@@ -10,11 +10,11 @@ from functools import partial
 from typing import Any
 
 from hsym._ask import worker
-from hsym._ask.questions import DEFAULT_TIMEOUT, ask, listed, seconds_of
+from hsym._ask.questions import ask, listed, seconds_of
 from hsym._core.deadline import Deadline
 from hsym._core.errors import CertificateError, InputError
 from hsym._core.graph import PIECEWISE_LINEAR, Node, all_of, compare, make, topological, var
-from hsym._core.problem import TRUSTS, Advice, Lemma, Outcome, Point, Problem, Step
+from hsym._core.problem import DEFAULT_TIMEOUT, TRUSTS, Advice, Lemma, Outcome, Point, Problem, Step
 from hsym._core.rows import text_of
 from hsym._core.walk import substitute, variables
 from hsym._language.reading import read_expression

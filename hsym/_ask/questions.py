@@ -20,8 +20,6 @@ from hsym._logic.unroll import unroll
 from hsym._prover.decide import with_integers
 from hsym._results.question import Question, Wording
 
-DEFAULT_TIMEOUT = 30.0
-
 
 def listed(items: Any) -> list[Any]:
     """One item, None or any collection, as a list."""
@@ -44,7 +42,8 @@ def ask(
     scope, hypotheses = Scope.build(listed(let), networks), listed(given)
     read = read_formula if claim else read_expression
     written = Wording(read(subject, scope), tuple(read_formula(h, scope) for h in hypotheses))
-    assumed, integers, symbols = _assumptions([subject, *hypotheses, *(networks or {}).values()])
+    weights = [symbol for network in (networks or {}).values() for symbol in getattr(network, "_symbols", {}).values()]
+    assumed, integers, symbols = _assumptions([subject, *hypotheses, *weights])
 
     recursions, roots = closed_recursions(scope.recursions, [written.subject, *written.given, *assumed])
     roots = [_without_infinity(unroll(root, recursions), claim and i == 0) for i, root in enumerate(roots)]

@@ -9,11 +9,11 @@ from functools import partial
 from typing import Any, TypeVar
 
 from hsym._ask import worker
-from hsym._ask.questions import DEFAULT_TIMEOUT, ask, seconds_of
+from hsym._ask.questions import ask, seconds_of
 from hsym._core.deadline import Deadline
 from hsym._core.errors import InputError
 from hsym._core.graph import INFINITY, MINUS_INFINITY, Node, all_of
-from hsym._core.problem import ClosedForm, Problem, Range, merge_trusts
+from hsym._core.problem import DEFAULT_TIMEOUT, ClosedForm, Problem, Range, merge_trusts
 from hsym._core.walk import operators
 from hsym._language.reading import read_expression
 from hsym._logic.closing import has_binder

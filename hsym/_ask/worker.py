@@ -36,6 +36,7 @@ _LONGEST_WAIT = 1e6
 
 _in_worker = False
 _idle: list[_Worker] = []
+_started: set[_Worker] = set()
 
 
 class Stopped(Exception):
@@ -88,16 +89,20 @@ def _take_worker() -> _Worker:
 
 
 @atexit.register
-def _stop_workers() -> None:
-    while _idle:
-        _idle.pop().kill()
+def stop_workers() -> None:
+    """Ends every worker, also those that other threads are waiting for."""
+    for worker in list(_started):
+        worker.kill()
+
+
+def _import_paths() -> list[str]:
+    # Without the current folder, where a user's random.py would shadow the standard library's.
+    return [*(p for p in sys.path if p and isinstance(p, str)), str(Path(__file__).resolve().parents[2])]
 
 
 class _Worker:
     def __init__(self) -> None:
-        home = str(Path(__file__).resolve().parents[2])
-        paths = [*(p for p in sys.path if p and isinstance(p, str)), home]
-        start = f"import sys; sys.path[:] = {paths!a}; from hsym._ask.worker import serve; serve()"
+        start = f"import sys; sys.path[:] = {_import_paths()!a}; from hsym._ask.worker import serve; serve()"
         self._parent = os.getpid()
         self._process = subprocess.Popen(
             [sys.executable, "-c", start],
@@ -107,6 +112,7 @@ class _Worker:
             start_new_session=True,  # Ctrl-C is the parent's to handle
         )
         self._messages: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
+        _started.add(self)
         threading.Thread(target=self._listen, daemon=True).start()
 
     @property
@@ -117,7 +123,7 @@ class _Worker:
         import cloudpickle
 
         end = time.monotonic() + seconds
-        request = (cloudpickle.dumps(job), time.time() + seconds, asdict(limits), os.getcwd())
+        request = (cloudpickle.dumps(job), time.time() + seconds, (asdict(limits), os.getcwd(), _import_paths()))
         threading.Thread(target=self._send, args=(request,), daemon=True).start()
         while (left := end + _KILL_AFTER - time.monotonic()) > 0:
             with contextlib.suppress(queue.Empty):
@@ -128,6 +134,7 @@ class _Worker:
         return "late", None
 
     def kill(self) -> None:
+        _started.discard(self)
         if self._parent == os.getpid():
             self._process.kill()
             self._process.wait()
@@ -200,11 +207,11 @@ def serve() -> None:
         threading.Thread(target=_until_parent_leaves, args=(loop,), daemon=True).start()
 
     while True:
-        payload, end, sizes, folder = inbox.get()
+        payload, end, settings = inbox.get()
         faulthandler.dump_traceback_later(
             min(max(0, end - time.time()), _LONGEST_WAIT) + _GIVE_UP_AFTER, exit=True, file=nowhere
         )
-        kind, value = _answer(payload, end, sizes, folder, lambda method: outbox.put(("attempt", pickle.dumps(method))))
+        kind, value = _answer(payload, end, settings, lambda method: outbox.put(("attempt", pickle.dumps(method))))
         faulthandler.cancel_dump_traceback_later()
         outbox.put((kind, cloudpickle.dumps(value)))
 
@@ -218,9 +225,10 @@ def _until_parent_leaves(loop: Callable[[], None]) -> None:
 
 
 def _answer(
-    payload: bytes, end: float, sizes: dict[str, int], folder: str, note: Callable[[str], None]
+    payload: bytes, end: float, settings: tuple[dict[str, int], str, list[str]], note: Callable[[str], None]
 ) -> tuple[str, Any]:
     try:
+        sizes, folder, sys.path[:] = settings
         for name, size in sizes.items():
             setattr(limits, name, size)
         os.chdir(folder)

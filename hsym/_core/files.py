@@ -1,4 +1,4 @@
-"""Output files are written whole or not at all."""
+"""Files, with errors that a user can act on. Output is written whole or not at all."""
 
 from __future__ import annotations
 
@@ -26,3 +26,10 @@ def write_whole(path: str | os.PathLike[str], content: str | bytes) -> None:
         raise InputError(
             f"Cannot write {path}: {error.strerror}. Give a file in a folder that you can write."
         ) from None
+
+
+def read_whole(path: str | os.PathLike[str]) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the file's name and folder.") from None

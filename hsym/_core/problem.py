@@ -10,6 +10,7 @@ from hsym._core.graph import Node
 
 Status = Literal["proved", "refuted", "unknown"]
 TRUSTS = ("checker", "intervals", "solver", "algebra", "cited")
+DEFAULT_TIMEOUT = 30.0
 
 # Each value is a closed graph: a `const` where possible, else a `root`, else a constant such as pi/2.
 Point = dict[str, Node]
@@ -72,7 +73,7 @@ class Problem:
 
 @dataclass(frozen=True)
 class Outcome:
-    """The answer to a claim. `point` is the counterexample of a refutation, or a point that meets a proof's hypotheses."""
+    """The answer to a claim. `point` is a refutation's counterexample, or meets a proof's hypotheses."""
 
     status: Status
     trusts: tuple[str, ...] = ()

@@ -104,6 +104,10 @@ class Verdict:
         return Application(self, values)
 
     def to_json(self) -> dict[str, Any]:
+        return self._summary() | {"steps": [str(step) for step in self.steps]}
+
+    def _summary(self) -> dict[str, Any]:
+        """The fields that need no further search."""
         point = point_json(self._outcome.point)
         return {
             "status": self.status,
@@ -112,7 +116,6 @@ class Verdict:
             "example": point if self.status == "proved" else None,
             "trusts": list(self.trusts),
             "reason": self.reason,
-            "steps": [str(step) for step in self.steps],
         }
 
     def __bool__(self) -> bool:

@@ -1,0 +1,3 @@
+from hsym._cli import main
+
+main()

@@ -1,0 +1,5 @@
+"""The `hsym` command."""
+
+from hsym._cli.app import main
+
+__all__ = ["main"]

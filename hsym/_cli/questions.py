@@ -1,0 +1,126 @@
+"""`hsym prove`, `derive`, `bounds` and `check`."""
+
+from __future__ import annotations
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from hsym._cli.common import DONE, REFUTED, UNKNOWN, Given, Json, Let, Networks, Timeout, load_networks, print_json
+from hsym._core.errors import InputError
+from hsym._core.files import read_whole, write_whole
+from hsym._core.limits import require
+from hsym._core.problem import DEFAULT_TIMEOUT
+
+Expression = Annotated[str, typer.Argument(metavar="EXPR", help="As text or LaTeX, in quotes.")]
+Latex = Annotated[bool, typer.Option("--latex", help="Print the result as LaTeX.")]
+
+
+def _show(result: Any, as_json: bool, as_latex: bool = False) -> None:
+    if as_json:
+        print_json(result.to_json())
+    elif as_latex:
+        from hsym._results.latex import latex
+
+        print(latex(result))
+    else:
+        print(result)
+
+
+def prove(
+    claim: Annotated[str, typer.Argument(metavar="CLAIM", help="As text or LaTeX, in quotes.")],
+    given: Given = None,
+    let: Let = None,
+    network: Networks = None,
+    trust: Annotated[
+        list[str] | None, typer.Option(metavar="KIND", help="What the verdict may rest on, such as checker.")
+    ] = None,
+    certificate: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the certificate for `hsym check`.")
+    ] = None,
+    timeout: Timeout = DEFAULT_TIMEOUT,
+    as_json: Json = False,
+    as_latex: Latex = False,
+) -> None:
+    """Prove a claim, or refute it with an exact counterexample."""
+    from hsym import _ask
+
+    trusted = [kind.strip() for option in trust for kind in option.split(",")] if trust else None
+    verdict = _ask.prove(claim, given=given, let=let, networks=load_networks(network), trust=trusted, timeout=timeout)
+    if certificate and verdict.certificate:
+        write_whole(certificate, json.dumps(verdict.certificate, separators=(",", ":")) + "\n")
+    _show(verdict, as_json, as_latex)
+    if certificate and not verdict.certificate:
+        why = (
+            "is unknown"
+            if verdict.status == "unknown"
+            else f"trusts {', '.join(verdict.trusts)}, not the checker alone"
+        )
+        print(f"hsym: {certificate} was not written: the verdict {why}.", file=sys.stderr)
+    raise typer.Exit({"proved": DONE, "refuted": REFUTED, "unknown": UNKNOWN}[verdict.status])
+
+
+def derive(
+    expression: Expression,
+    given: Given = None,
+    let: Let = None,
+    network: Networks = None,
+    timeout: Timeout = DEFAULT_TIMEOUT,
+    as_json: Json = False,
+    as_latex: Latex = False,
+) -> None:
+    """Find the closed form of integrals, expectations, sums and limits."""
+    from hsym import _ask
+
+    result = _ask.derive(expression, given=given, let=let, networks=load_networks(network), timeout=timeout)
+    _show(result, as_json, as_latex)
+    raise typer.Exit(DONE if result._form.value is not None else REFUTED if result.divergent else UNKNOWN)
+
+
+def bounds(
+    expression: Expression,
+    given: Given = None,
+    let: Let = None,
+    network: Networks = None,
+    timeout: Timeout = DEFAULT_TIMEOUT,
+    as_json: Json = False,
+    as_latex: Latex = False,
+) -> None:
+    """Find the infimum and the supremum, and where they are attained."""
+    from hsym import _ask
+
+    result = _ask.bounds(expression, given=given, let=let, networks=load_networks(network), timeout=timeout)
+    _show(result, as_json, as_latex)
+    nothing_found = not result.exact and result._range.inf.op == result._range.sup.op == "inf"
+    raise typer.Exit(UNKNOWN if nothing_found else DONE)
+
+
+def check(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Saved by `hsym prove --certificate`.")],
+    claim: Annotated[str | None, typer.Option(metavar="FORMULA", help="Fail unless it proves just this claim.")] = None,
+    given: Given = None,
+    let: Let = None,
+    network: Networks = None,
+    as_json: Json = False,
+) -> None:
+    """Replay a certificate, and print what it proves."""
+    from hsym import _ask
+
+    if claim is None and (given or let or network):
+        raise InputError("--given, --let and --network describe a claim to compare with. Add --claim.")
+    if file.is_file():
+        require("certificate_bytes", file.stat().st_size, "The certificate's size in bytes")
+    try:
+        certificate = json.loads(read_whole(file))
+    except InputError:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{file} is not JSON ({error}). Give a file saved by `hsym prove --certificate`.") from None
+    statement = _ask.check(certificate, claim=claim, given=given, let=let, networks=load_networks(network))
+    if as_json:
+        print_json({"statement": statement})
+    else:
+        print(f"checked: {statement}")

@@ -1,0 +1,152 @@
+"""A claim's status, scope and trust, computed from its checks and from the claims that it uses."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from hsym._core.problem import merge_trusts
+from hsym._ledger.claim import Check, Entry
+from hsym._results import Verdict
+
+SETTLED = ("proved", "corrected", "qualified", "cited", "empirical")
+GENERAL = "general"
+
+
+@dataclass(frozen=True)
+class Run:
+    """What a claim's function recorded. `error` or `stopped` says why it did not finish."""
+
+    checks: tuple[Check, ...] = ()
+    citations: tuple[str, ...] = ()
+    command: str = ""
+    error: str = ""
+    stopped: str = ""
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Finding:
+    entry: Entry
+    run: Run
+    status: str
+    scope: str
+    trusts: tuple[str, ...]
+    reason: str = ""
+
+    @property
+    def counterexample(self) -> Verdict | None:
+        """The verdict on which the printed statement fails."""
+        failing = (check.result for check in self.run.checks if check.role == "printed" and check.holds is False)
+        return next((result for result in failing if isinstance(result, Verdict)), None)
+
+    @property
+    def counterexample_text(self) -> str:
+        failing = next((check for check in self.run.checks if check.role == "printed" and check.holds is False), None)
+        return "" if failing is None else _explain(failing)
+
+    def to_json(self) -> dict[str, Any]:
+        entry, failing = self.entry, self.counterexample
+        return {
+            "id": entry.id,
+            "status": self.status,
+            "scope": self.scope,
+            "trusts": list(self.trusts),
+            "reason": self.reason,
+            "paper": entry.paper,
+            "topic": entry.topic,
+            "place": entry.place,
+            "printed": entry.printed,
+            "repair": entry.repair,
+            "origin": entry.origin,
+            "why": entry.why,
+            "uses": list(entry.uses),
+            "cites": list(self.run.citations),
+            "command": self.run.command or None,
+            "witness": None if failing is None else failing._summary()["witness"],
+            "checks": [_check_json(check) for check in self.run.checks if isinstance(check.result, Verdict)],
+        }
+
+
+def _check_json(check: Check) -> dict[str, Any]:
+    summary = check.result._summary() if isinstance(check.result, Verdict) else {}
+    at = {name: value if isinstance(value, int) else str(value) for name, value in check.at.items()}
+    return {"role": check.role, "note": check.note, "denied": check.denied, "holds": check.holds, "at": at, **summary}
+
+
+def judge(entry: Entry, run: Run, used: Sequence[Finding]) -> Finding:
+    status, reason = _status(entry, run)
+    for other in used:
+        if status in SETTLED and other.status not in SETTLED:
+            status = "unknown" if other.status == "unknown" else "failed"
+            reason = f"It uses {other.entry.id}, which is {other.status}."
+    cited = ["cited"] if run.citations else []
+    trusts = merge_trusts(cited, *(check.trusts for check in run.checks), *(other.trusts for other in used))
+    return Finding(entry, run, status, _scope(status, run, used), trusts, reason)
+
+
+def _status(entry: Entry, run: Run) -> tuple[str, str]:
+    if run.error:
+        return "failed", run.error
+    printed = [check for check in run.checks if check.role == "printed"]
+    repairs = {check.role for check in run.checks} & {"corrected", "qualified"}
+    for check in run.checks:
+        if check.role != "printed" and check.holds is False:
+            return "failed", f"A check did not come out as the claim says. {_explain(check)}"
+    fails = next((check for check in printed if check.holds is False), None)
+    if fails and not repairs:
+        return "failed" if entry.paper else "refuted", _explain(fails)
+    undecided = next((check for check in run.checks if check.holds is None), None)
+    if undecided or run.stopped:
+        return "unknown", _explain(undecided) if undecided else run.stopped
+    if repairs and not fails:
+        return "failed", "A repair is given, but the printed statement was not refuted."
+    if repairs:
+        return min(repairs), ""
+    if printed:
+        return "proved", ""
+    if run.command or run.citations:
+        return "empirical" if run.command else "cited", ""
+    return "failed", "The claim checks no statement. Record one with `printed`, or name a theorem with `cites`."
+
+
+def _explain(check: Check) -> str:
+    result = check.result
+    said = (
+        f"This was proved: {result._headline[:200]}"
+        if isinstance(result, Verdict) and result.status == "proved"
+        else ""
+    )
+    return f"{check.note} {said or getattr(result, 'reason', '')}".strip()
+
+
+def _scope(status: str, run: Run, used: Sequence[Finding]) -> str:
+    if status == "cited":
+        instances = [check for check in run.checks if check.role == "shows"]
+        return (_sizes(instances) or "instances") if instances else "nothing to check"
+    if status not in ("proved", "corrected", "qualified"):
+        return {"empirical": "experiment", "refuted": "counterexample"}.get(status, "none")
+    roles = ("printed",) if status == "proved" else ("corrected", "qualified")
+    limited = [other for other in used if other.scope != GENERAL and other.status != "cited"]
+    return _sizes([check for check in run.checks if check.role in roles]) or (limited[0].scope if limited else GENERAL)
+
+
+def _sizes(checks: Sequence[Check]) -> str:
+    """Such as `depth <= 6`, or `d = 2, 4`. Sizes that were checked together are listed together."""
+    groups: dict[tuple[str, ...], list[tuple[object, ...]]] = {}
+    for check in checks:
+        if check.at and (values := tuple(check.at.values())) not in groups.setdefault(tuple(check.at), []):
+            groups[tuple(check.at)].append(values)
+    return "; ".join(_group_text(names, rows) for names, rows in groups.items())
+
+
+def _group_text(names: tuple[str, ...], rows: list[tuple[object, ...]]) -> str:
+    if len(names) > 1 and len(rows) == 1:
+        return ", ".join(f"{name} = {value}" for name, value in zip(names, rows[0], strict=True))
+    if len(names) > 1:
+        return f"({', '.join(names)}) = " + ", ".join(f"({', '.join(map(str, row))})" for row in rows)
+    whole = sorted(row[0] for row in rows if isinstance(row[0], int))
+    if len(whole) == len(rows) > 2 and whole[-1] - whole[0] == len(whole) - 1:
+        return f"{names[0]} <= {whole[-1]}" if whole[0] in (0, 1) else f"{whole[0]} <= {names[0]} <= {whole[-1]}"
+    return f"{names[0]} = {', '.join(str(row[0]) for row in rows)}"

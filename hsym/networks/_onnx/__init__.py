@@ -1,0 +1,1 @@
+"""ONNX models, operator by operator as the specification defines them, over the real numbers."""

@@ -1,0 +1,68 @@
+"""The tensors stored in a model."""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+from hsym._core.errors import InputError
+from hsym.networks._builder import require_size
+from hsym.networks._numbers import Numbers
+
+FLOAT_TYPES = frozenset({TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.FLOAT16, TensorProto.BFLOAT16})
+INTEGER_TYPES = frozenset(getattr(TensorProto, f"{sign}INT{bits}") for sign in ("", "U") for bits in (8, 16, 32, 64))
+
+
+def type_name(code: int) -> str:
+    return str(TensorProto.DataType.Name(code)) if code in TensorProto.DataType.values() else f"number {code}"
+
+
+def numpy_type(code: int) -> Any:
+    if code not in FLOAT_TYPES | INTEGER_TYPES | {TensorProto.BOOL}:
+        raise InputError(f"The tensor type {type_name(code)} is not supported. Export with float weights.")
+    return np.dtype(helper.tensor_dtype_to_np_dtype(code))
+
+
+def widen(array: Numbers) -> Numbers:
+    """As float64, int64 or bool, without loss."""
+    if array.dtype.kind == "u" and array.size and array.max() >= 2**63:
+        raise InputError("An integer of the model is past 2^63, which is not supported.")
+    with np.errstate(invalid="ignore"):
+        return array.astype({"i": np.int64, "u": np.int64, "b": np.bool_}.get(array.dtype.kind, np.float64))
+
+
+def read_tensor(tensor: Any, folder: Path | None) -> Numbers:
+    dtype, shape = numpy_type(tensor.data_type), list(tensor.dims)
+    if min(shape, default=0) < 0:
+        raise InputError(f"The tensor {tensor.name!r} has the shape {shape}. The file is damaged.")
+    require_size(shape, f"The tensor {tensor.name!r}")
+    if tensor.data_location != TensorProto.EXTERNAL:
+        return widen(numpy_helper.to_array(tensor))
+    data = _external_bytes(tensor, folder, math.prod(shape) * dtype.itemsize)
+    return widen(np.frombuffer(data, dtype=dtype).reshape(shape))
+
+
+def _external_bytes(tensor: Any, folder: Path | None, size: int) -> bytes:
+    entries = {entry.key: entry.value for entry in tensor.external_data}
+    location = entries.get("location", "")
+    what = f"The tensor {tensor.name!r} keeps its data in {location!r}"
+    if folder is None:
+        raise InputError(f"{what}. Load the model by its path, so that this file can be found.")
+    path = (folder / location).resolve()
+    if not path.is_relative_to(folder.resolve()):
+        raise InputError(f"{what}, outside the model's folder. Move that file beside the model.")
+    offset = int(entries.get("offset", 0))
+    try:
+        if not path.is_file():
+            raise InputError(f"{what}, which is not a file beside the model. Put it there.")
+        if offset < 0 or int(entries.get("length", size)) != size or offset + size > path.stat().st_size:
+            raise InputError(f"{what}, but that file does not hold its {size} bytes. Export the model again.")
+        with path.open("rb") as file:
+            file.seek(offset)
+            return file.read(size)
+    except OSError as error:
+        raise InputError(f"{what}, which cannot be read: {error.strerror}.") from None

@@ -1,0 +1,1 @@
+"""SymPy functions, the parser, and both ways between SymPy and the graph."""

@@ -1,0 +1,103 @@
+"""Products written without a sign: what `\\sin 2x \\cos x` and `\\sum_{i=1}^n a b` reach over, and what is ambiguous."""
+
+from __future__ import annotations
+
+from hsym._language.syntax import Syntax
+
+Factor = tuple[str, Syntax]  # "*" or "/", and the operand
+
+
+def factors_of(tree: Syntax) -> list[Factor]:
+    """The factors of a `term` or `factors` tree. An operator with its operand becomes one `applied` tree."""
+    operands = tree.parts if tree.rule == "term" else [tree]
+    signs = ["*", *(sign.text for sign in tree.signs)]
+    row: list[Factor] = []
+    for sign, operand in zip(signs, operands, strict=True):
+        while operand.rule == "signed" and operand.parts[0].rule in ("factors", "signed"):
+            if operand.first.text == "-":
+                row.append(("*", Syntax("minus_one", [], [], operand.first)))
+            operand = operand.parts[0]
+        first, *rest = operand.parts if operand.rule == "factors" else [operand]
+        row += [(sign, first), *(("", factor) for factor in rest)]
+    row = _apply_operators(row)
+    _refuse_ambiguity(row)
+    return [(sign or "*", factor) for sign, factor in row]
+
+
+def _base(tree: Syntax) -> Syntax:
+    return tree.parts[0] if tree.rule in ("power", "postfix") else tree
+
+
+def _apply_operators(row: list[Factor]) -> list[Factor]:
+    rest: list[Factor] = []  # what stands to the right, nearest last
+    for sign, factor in reversed(row):
+        if _base(factor).is_leaf("FUNCTION") and rest and rest[-1][0] == "":
+            factor = _apply_function(factor, rest)
+        elif (factor.rule in ("big", "limit") or factor.is_leaf("DERIVATIVE")) and rest and rest[-1][0] == "":
+            if factor.rule == "leaf" and len(rest) > 1 and rest[-1][1].rule == "group":
+                raise factor.first.error("It is unclear how far this derivative reaches. Put brackets around it all.")
+            factor = Syntax("applied", [factor, _product(rest[::-1])], [], factor.first)
+            rest = []
+        rest.append((sign, factor))
+    return rest[::-1]
+
+
+def _product(row: list[Factor]) -> Syntax:
+    _refuse_ambiguity([("*", row[0][1]), *row[1:]])
+    first = row[0][1].first
+    signs = [factor.first.like("MUL", sign or "*") for sign, factor in row[1:]]
+    return Syntax("term", [factor for _, factor in row], signs, first)
+
+
+def _is_simple(tree: Syntax) -> bool:
+    return _base(tree).is_leaf("NAME", "NUMBER", "EULER") or tree.rule in ("fraction", "root")
+
+
+def _apply_function(function: Syntax, rest: list[Factor]) -> Syntax:
+    """Take the argument of `function` from `rest`: one bracket, or a run of plain factors."""
+    name = function.first
+    taken = [rest.pop()]
+    if taken[0][1].rule == "group" and taken[0][1].first.text in "([{":
+        argument = taken[0][1]
+    else:
+        while rest and rest[-1][0] == "" and _is_simple(taken[-1][1]) and _is_simple(rest[-1][1]):
+            taken.append(rest.pop())
+        another_function = rest and rest[-1][0] != "/" and _base(rest[-1][1]).rule in ("call", "applied")
+        if rest and not another_function:
+            raise name.error(f"It is unclear how far {name.text} reaches. Put brackets around its argument.")
+        argument = Syntax("group", [_product(taken)], [], name.like("OPEN", "("))
+    call = Syntax("call", [argument], [name], name)
+    if function.rule == "leaf":
+        return call
+    if function.rule != "power" or not function.parts[1].bare().is_leaf("NUMBER"):
+        raise name.error(
+            f"This could be an inverse, an iterate or a power. Write asin(x), f(f(x)) or {name.text}(x)^n."
+        )
+    return function._replace(parts=[call, function.parts[1]], signs=[*function.signs, name])
+
+
+def _is_fraction_of_numbers(tree: Syntax) -> bool:
+    return tree.rule == "fraction" and all(part.bare().is_leaf("NUMBER") for part in tree.parts)
+
+
+def _refuse_ambiguity(row: list[Factor]) -> None:
+    for (before, left), (sign, right) in zip(row, row[1:], strict=False):  # noqa: RUF007
+        if sign:
+            continue
+        here = right.first
+        if before == "/":
+            raise here.error("A product after '/' is ambiguous: 1/2x could be 1/(2*x) or (1/2)*x. Write one of those.")
+        if right.is_leaf("NUMBER") or (left.is_leaf("NUMBER") and here.type == "NUMBER"):
+            raise here.error("An operator is missing before this number. Write * for a product.")
+        if left.is_leaf("NUMBER") and _is_fraction_of_numbers(right):
+            raise here.error("This could be a mixed number or a product. Write + or * before the fraction.")
+        if left.rule == "power" and _base(left).is_leaf("NUMBER", "EULER") and _runs_on(left.parts[1], right):
+            raise here.error("It is unclear where the exponent ends. Write e^(2x), or e^2*x.")
+        if left.first.type == "ROOT" and left.first.written == "√" and _runs_on(left.parts[0], right):
+            raise here.error("It is unclear where the root ends. Write √(2x), or √2*x.")
+
+
+def _runs_on(script: Syntax, following: Syntax) -> bool:
+    while script.rule == "signed":
+        script = script.parts[0]
+    return script.is_leaf("NUMBER") and script.first.end == following.first.start and following.first.type == "NAME"

@@ -1,0 +1,244 @@
+"""The `.hsym` format: definitions and lemmas, one keyword to a line."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from hsym._core.errors import HsymError, LimitError, ParseError
+from hsym._core.limits import require
+from hsym._language.reading import read_expression, read_formula, with_functions_of
+from hsym._language.scanner import scan
+from hsym._language.scope import Lowerable, Scope
+
+Result = TypeVar("Result")
+
+_OPENERS = ("lemma", "theorem")
+_KEYWORD = re.compile(r"\s*(let|lemma|theorem|given|using|show|exists|induct)(?:\s*:(?!=)|(?![\w']))", re.IGNORECASE)
+_NAME = re.compile(r"[^\W_][\w.'-]*|_\w+")
+_JOINS_AFTER = re.compile(r"([-+*/^=<>,(\[{&−·×≤≥≠]|\b(and|or|not|implies|where|in|iff)|\\[a-z\\]+)\s*$", re.IGNORECASE)
+_JOINS_BEFORE = re.compile(r"\s*([-+*/^=<>,)\]}&−·×≤≥≠\\]|!=|(and|or|implies|where|iff)\b)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class WrittenLemma:
+    """The arguments of `prove`, or of `induct` if `induction` is a variable and its start.
+
+    `let` holds the file's definitions and the lemma's own. `using` names earlier lemmas.
+    """
+
+    name: str
+    line: int
+    show: str
+    given: tuple[str, ...] = ()
+    let: tuple[str, ...] = ()
+    using: tuple[str, ...] = ()
+    exists: Mapping[str, str] = field(default_factory=dict)
+    induction: tuple[str, int] | None = None
+
+
+@dataclass(frozen=True)
+class LemmaFile:
+    source: str
+    let: tuple[str, ...]
+    lemmas: tuple[WrittenLemma, ...]
+
+
+@dataclass
+class _Entry:
+    """A keyword and its text, which starts at `line` and `column`, and may run over several lines."""
+
+    keyword: str
+    text: str
+    line: int
+    column: int
+    indent: int
+
+
+def decode(data: bytes) -> str:
+    """The text of a file in UTF-8, UTF-16 or UTF-32, with or without a byte-order mark, or in Windows-1252."""
+    require("text_length", len(data) // 4, "The file")
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        encodings = ["utf-32"]
+    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encodings = ["utf-16"]
+    elif b"\0" in data:
+        encodings = ["utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be"]
+    else:
+        encodings = ["utf-8-sig", "cp1252"]
+    for encoding in encodings:
+        try:
+            return data.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+    raise ParseError("The file is not text in a known encoding. Save it as UTF-8.")
+
+
+def read_lemmas(
+    text: str, source: str = "", *, let: Iterable[str] = (), known: Iterable[str] = (),
+    networks: Mapping[str, Lowerable] | None = None,
+) -> LemmaFile:  # fmt: skip
+    """Read a file, and check every formula in it. `let` and `known` are the definitions and lemmas of earlier cells."""
+    require("text_length", len(text), "The file")
+    return _FileReader(text, source, set(known), networks).read(tuple(let))
+
+
+def _without_comment(line: str) -> str:
+    match = re.match(r"(?:`[^`]*`|[^#])*", line) if "#" in line else None
+    code = match[0] if match else line
+    return "" if code.lstrip().startswith(("%", "//")) else code.rstrip()
+
+
+class _FileReader:
+    def __init__(self, text: str, source: str, known: set[str], networks: Mapping[str, Lowerable] | None) -> None:
+        text = re.sub("\r\n|[\r\x85\u2028\u2029]", "\n", text.removesuffix("\x1a"))
+        self._text = re.sub(r"[^\S\n]|\u200b", " ", text.replace("\ufeff", ""))
+        self._source, self._known, self._networks = source, known, networks
+        self._names: set[str] = set()
+
+    def _error(self, cause: str, line: int, column: int) -> ParseError:
+        return ParseError(cause, self._text, line, column, self._source)
+
+    def _error_at(self, entry: _Entry, cause: str) -> ParseError:
+        return self._error(cause, entry.line, entry.column)
+
+    def read(self, inherited: tuple[str, ...]) -> LemmaFile:
+        shared: list[_Entry] = []
+        blocks: list[list[_Entry]] = []
+
+        for entry in self._entries():
+            if entry.keyword in _OPENERS:
+                blocks.append([entry])
+            elif entry.keyword == "let" and not (blocks and self._is_local(entry, blocks[-1])):
+                shared.append(entry)
+            elif blocks:
+                blocks[-1].append(entry)
+            else:
+                raise self._error(f"'{entry.keyword}' belongs to a lemma. Put 'lemma NAME' above it.", entry.line, 1)
+        let = (*inherited, *(entry.text for entry in shared))
+        scope = self._checked(shared, lambda: Scope.build(let, self._networks))
+        return LemmaFile(self._source, let, tuple(self._lemma(block, shared, let, scope) for block in blocks))
+
+    @staticmethod
+    def _is_local(entry: _Entry, block: list[_Entry]) -> bool:
+        """A `let` is the lemma's own if it stands before the `show`, or is indented under the lemma."""
+        return entry.indent > block[0].indent or all(other.keyword != "show" for other in block)
+
+    def _entries(self) -> list[_Entry]:
+        entries: list[_Entry] = []
+        lines = [_without_comment(line) for line in self._text.split("\n")]
+        continued: list[str] = []
+        depth, last = 0, 0
+        for number, line in enumerate(lines, 1):
+            if not line:
+                continue
+            indent = len(line) - len(line.lstrip())
+            if match := _KEYWORD.match(line):
+                if entries:
+                    entries[-1].text = "".join(continued)
+                content = line[match.end() :].lstrip()
+                entries.append(_Entry(match[1].lower(), content, number, len(line) - len(content) + 1, indent))
+                continued, depth = [content], 0
+            elif entries and entries[-1].keyword not in _OPENERS and _continues(continued[-1], line, depth):
+                content = line
+                if continued == [""]:
+                    entries[-1].line, entries[-1].column, last = number, 1, number
+                continued.append("\n" * (number - last) + line)
+            else:
+                raise self._error(
+                    "A line starts with let, lemma, given, using, show, exists or induct. Start a comment with #. "
+                    "To continue a formula, break it at an operator.",
+                    number,
+                    indent + 1,
+                )
+            depth += sum(map(content.count, "([{")) - sum(map(content.count, ")]}"))
+            last = number
+        if entries:
+            entries[-1].text = "".join(continued)
+        return entries
+
+    def _checked(self, entries: list[_Entry], action: Callable[[], Result]) -> Result:
+        """Run `action`, and move any error from its piece of text to its place in the file."""
+        try:
+            return action()
+        except ParseError as error:
+            entry = next((e for e in reversed(entries) if e.text == error.text), None)
+            if entry is None:
+                raise
+            column = error.column + (entry.column - 1 if error.line == 1 else 0)
+            raise self._error(error.cause, entry.line + error.line - 1, column) from None
+        except HsymError as error:
+            if not entries:
+                raise
+            located = self._error_at(entries[-1], str(error))
+            raise (LimitError(str(located)) if isinstance(error, LimitError) else located) from None
+
+    def _lemma(self, block: list[_Entry], shared: list[_Entry], let: tuple[str, ...], scope: Scope) -> WrittenLemma:
+        head = block[0]
+        name = head.text.removesuffix(":").strip()
+        if not _NAME.fullmatch(name):
+            raise self._error_at(head, "A lemma needs a name of one word, such as relu-is-convex.")
+        if name in self._names:
+            raise self._error_at(head, f"There is already a lemma called {name}. Rename one of them.")
+
+        def entries(keyword: str) -> list[_Entry]:
+            return [entry for entry in block if entry.keyword == keyword]
+
+        if not entries("show"):
+            raise self._error_at(head, f"The lemma {name} claims nothing. Add a line that starts with 'show'.")
+        for extra in entries("show")[1:] + entries("induct")[1:]:
+            raise self._error_at(extra, f"A lemma has one '{extra.keyword}'. Start a new lemma for another.")
+        if own := entries("let"):
+            let = (*let, *(entry.text for entry in own))
+            scope = self._checked(shared + own, lambda: Scope.build(let, self._networks))
+        for entry in entries("given") + entries("show"):
+            self._check_formula(entry, scope, shared + own)
+        lemma = WrittenLemma(
+            name,
+            head.line,
+            entries("show")[0].text,
+            tuple(entry.text for entry in entries("given")),
+            let,
+            tuple(used for entry in entries("using") for used in self._used(entry)),
+            dict(self._witness(entry, scope) for entry in entries("exists")),
+            next((self._induction(entry) for entry in entries("induct")), None),
+        )
+        self._names.add(name)
+        return lemma
+
+    def _check_formula(self, entry: _Entry, scope: Scope, definitions: list[_Entry]) -> None:
+        self._checked([*definitions, entry], lambda: read_formula(entry.text, with_functions_of(entry.text, scope)))
+
+    def _used(self, entry: _Entry) -> list[str]:
+        names = [match for match in re.finditer(r"[^\s,]+", entry.text) if match[0].lower() != "and"]
+        if not names:
+            raise self._error_at(entry, "Name the earlier lemmas to use, separated by commas.")
+        for name in names:
+            if name[0] not in self._names and name[0] not in self._known:
+                cause = f"No earlier lemma is called {name[0]}. Check the spelling, or move that lemma up."
+                raise self._error(cause, entry.line, entry.column + name.start())
+        return [name[0] for name in names]
+
+    def _witness(self, entry: _Entry, scope: Scope) -> tuple[str, str]:
+        tokens = self._checked([entry], lambda: scan(entry.text))
+        if len(tokens) < 3 or tokens[0].type != "NAME" or (tokens[1].type, tokens[1].text) != ("REL", "eq"):
+            raise self._error_at(entry, "Give the variable and its value, as in 'exists c = x/2'.")
+        value = _Entry("exists", entry.text[tokens[1].end :], entry.line, entry.column + tokens[1].end, 0)
+        self._checked([value], lambda: read_expression(value.text, scope))
+        return tokens[0].text, value.text.strip()
+
+    def _induction(self, entry: _Entry) -> tuple[str, int]:
+        match = re.fullmatch(r"(?:on +)?(\S+)(?: +from +(-?[0-9]{1,9}))?", entry.text, re.IGNORECASE)
+        tokens = self._checked([entry], lambda: scan(entry.text)) if match else []
+        names = [token for token in tokens if match and token.start == match.start(1) and token.end == match.end(1)]
+        if not match or not names or names[0].type != "NAME":
+            raise self._error_at(entry, "Name the variable and its first value, as in 'induct on n from 1'.")
+        return names[0].text, int(match[2] or 0)
+
+
+def _continues(before: str, line: str, depth: int) -> bool:
+    """A break needs an open bracket or an operator beside it, or two statements would be read as a product."""
+    return depth > 0 or not before or bool(_JOINS_AFTER.search(before[-30:]) or _JOINS_BEFORE.match(line))

@@ -1,0 +1,248 @@
+"""The graph to SymPy. Small parts get SymPy's usual evaluation; large ones are built as they stand."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from types import MappingProxyType
+from typing import Any
+
+import sympy as sp
+from sympy.functions.elementary.piecewise import ExprCondPair
+
+from hsym._core.graph import FORMULAS, Node, topological
+from hsym._language import functions
+from hsym._language.dag import as_written
+
+_SMALL = 80  # the size, as a tree, up to which SymPy's constructors may analyse an argument
+_NO_SYMBOLS: Mapping[str, Any] = MappingProxyType({})
+_UNITS = {"relu": functions.relu, "sigmoid": functions.sigmoid, "softplus": functions.softplus}
+_NAMED = {"abs": sp.Abs, "step": sp.Heaviside, "max": sp.Max, "min": sp.Min}
+_RELATIONS = {"lt": sp.Lt, "le": sp.Le, "gt": sp.Gt, "ge": sp.Ge, "eq": sp.Eq, "ne": sp.Ne}
+_CONNECTIVES = {"and": sp.And, "or": sp.Or, "not": sp.Not, "implies": sp.Implies}
+_RANGED = {
+    "integral": sp.Integral,
+    "sum": sp.Sum,
+    "product": sp.Product,
+    "maximum": functions.Maximum,
+    "minimum": functions.Minimum,
+}
+_PARTIAL = (sp.log, sp.tan, sp.asin, sp.acos, sp.atanh, sp.Piecewise, sp.gamma, sp.factorial, functions.mex)
+_NOT_REAL = frozenset({sp.I, sp.zoo, sp.nan})
+_NONE: frozenset[Any] = frozenset()
+
+
+def lift(node: Node, symbols: Mapping[str, Any] = _NO_SYMBOLS, *, keep_domain: bool = True) -> Any:
+    """`node` in SymPy. Variables not in `symbols` become real symbols.
+
+    With `keep_domain`, a part stays unevaluated where SymPy would give it more values, as it does for `x/x`.
+    """
+    return lift_all([node], symbols, keep_domain=keep_domain)[0]
+
+
+def lift_all(nodes: Sequence[Node], symbols: Mapping[str, Any] = _NO_SYMBOLS, *, keep_domain: bool = True) -> list[Any]:
+    lifting = _Lifting(symbols, keep_domain)
+    for node in topological(*nodes):
+        lifting.add(node)
+    return [lifting.image[node] for node in nodes]
+
+
+def _rational(value: Fraction) -> Any:
+    return sp.Rational.from_coprime_ints(value.numerator, value.denominator)
+
+
+class _Lifting:
+    def __init__(self, symbols: Mapping[str, Any], keep_domain: bool) -> None:
+        self.image: dict[Node, Any] = {}
+        self._symbols, self._keep_domain = symbols, keep_domain
+        self._size: dict[Node, int] = {}
+        self._opaque: dict[Node, int] = {}  # the size as a tree that stops at hsym's own functions
+        self._guards: dict[int, tuple[Any, frozenset[Any]]] = {}
+
+    def add(self, node: Node) -> None:
+        self._size[node] = min(1 + sum([self._size[a] for a in node.args]), _SMALL + 1)
+        opaque = 1 if node.op in _UNITS else 1 + max([self._opaque[a] for a in node.args], default=0)
+        self._opaque[node] = opaque
+        self.image[node] = result = self._convert(node, [self.image[a] for a in node.args])
+        hash(result)
+        self._guards_of(result)
+
+    def _convert(self, node: Node, args: list[Any]) -> Any:
+        op, small = node.op, self._size[node] <= _SMALL
+        match op:
+            case "const":
+                return _rational(node.data)
+            case "var":
+                return self._symbols[node.data] if node.data in self._symbols else sp.Symbol(node.data, real=True)
+            case "pi":
+                return sp.pi
+            case "inf":
+                return sp.oo * node.data
+            case "root":
+                polynomial = sp.Poly(node.data[0][::-1], sp.Symbol("x")).sqf_part()
+                return sp.rootof(polynomial, node.data[1], radicals=True)
+            case "affine":
+                return self._affine(node, args)
+            case "mul":
+                return self._build(sp.Mul, args, self._is_shallow(node))
+            case "div":
+                inverse = self._build(sp.Pow, [args[1], sp.S.NegativeOne], small)
+                return (
+                    inverse if args[0] is sp.S.One else self._build(sp.Mul, [args[0], inverse], self._is_shallow(node))
+                )
+            case "ipow" | "sqrt" | "pow":
+                exponent = args[1] if op == "pow" else sp.S.Half if op == "sqrt" else sp.Integer(node.data)
+                return self._build(sp.Pow, [args[0], exponent], small and not _is_costly_power(args[0], exponent))
+            case "piecewise":
+                pairs = [as_written(ExprCondPair, pair) for pair in zip(args[::2], args[1::2], strict=True)]
+                return args[0] if args[1] is sp.true else as_written(sp.Piecewise, pairs)
+            case "call":
+                return sp.Function(node.data, real=True)(*args) if args else sp.Symbol(node.data, real=True)
+            case "foreign":
+                costly = any(a.is_Number and abs(a) > 1000 for a in args)
+                return self._build(node.data, args, small and not costly)
+            case "limit":
+                if args[2].is_infinite:
+                    return as_written(sp.Limit, [*args, sp.Symbol("-" if args[2] is sp.oo else "+")])
+                return as_written(sp.Limit, [*args, sp.Symbol(node.data)])
+            case "derivative":
+                return _derivative(args, node.data)
+        if op in _UNITS:
+            return _UNITS[op](*args)
+        if op in FORMULAS:
+            return _formula(op, args, small)
+        if op in _RANGED:
+            return as_written(_RANGED[op], [args[0], sp.Tuple(*args[1:])])
+        return self._function(node, args, small)
+
+    def _is_shallow(self, node: Node) -> bool:
+        """Whether sorting the arguments is safe: SymPy compares by recursion, which hsym's own functions stop."""
+        return self._opaque[node] <= 40
+
+    def _affine(self, node: Node, args: list[Any]) -> Any:
+        shallow = self._is_shallow(node)
+        terms = []
+        for c, child, arg in zip(node.data[0], node.args, args, strict=True):
+            if c == 1:
+                terms.append(arg)
+            elif c and (child.op in _UNITS or child.op == "var") and not arg.is_number:
+                terms.append(as_written(sp.Mul, (_rational(c), arg)))  # what Mul would make, at a tenth of the cost
+            else:
+                terms.append(self._build(sp.Mul, [_rational(c), arg], shallow))
+        if node.data[1]:
+            terms.append(_rational(node.data[1]))
+        return self._build(sp.Add, terms, shallow) if len(terms) > 1 else terms[0]
+
+    def _function(self, node: Node, args: list[Any], small: bool) -> Any:
+        kind = _NAMED.get(node.op) or getattr(sp, node.op)
+        if node.op in ("max", "min"):
+            args = list(dict.fromkeys(args))
+            if all(arg.is_Rational for arg in args) or len(args) == 1:
+                return kind(*args)
+            # Their evaluation is slow, and gains little.
+            return kind(*args, evaluate=False) if small else as_written(kind, args)
+        if node.op == "step":
+            args = [*args, sp.S.Half]
+        kinked = node.op in ("abs", "sign", "step")
+        # Abs of what may be complex, such as log(x), would bring in re and im.
+        return self._build(kind, args, small and not (kinked and (self._size[node] > 25 or not args[0].is_real)))
+
+    def _build(self, kind: Any, args: list[Any], evaluate: bool) -> Any:
+        if not evaluate:
+            return as_written(kind, args)
+        needed = _union([self._guards_of(arg) for arg in args])
+        if needed & _NOT_REAL:
+            return as_written(kind, args)
+        try:
+            result = kind(*args)
+        except (ArithmeticError, TypeError, ValueError):
+            return as_written(kind, args)
+        found = self._guards_of(result)
+        if found & _NOT_REAL or (result.is_infinite if result.is_Number and args[0].is_finite else False):
+            return as_written(kind, args)
+        if self._keep_domain and (type(result) is not kind or result.args != tuple(args)):
+            needed |= _own_guards(kind, args)
+            if not needed <= found:
+                return as_written(kind, args)
+        return result
+
+    def _guards_of(self, expression: Any) -> frozenset[Any]:
+        """The partial operations in `expression`. The recursion stays shallow, since every lifted part is recorded."""
+        if not expression.args or isinstance(expression, sp.CRootOf):
+            return frozenset([expression]) if not expression.is_Rational and expression in _NOT_REAL else _NONE
+        if id(expression) not in self._guards:
+            parts = [self._guards_of(arg) for arg in expression.args]
+            found = _union([*parts, _own_guards(type(expression), expression.args)])
+            if len(found) > 200:  # one mark for them all, or deep graphs would cost their square
+                found = frozenset([expression])
+            self._guards[id(expression)] = expression, found
+        return self._guards[id(expression)][1]
+
+
+def _union(sets: list[frozenset[Any]]) -> frozenset[Any]:
+    return _NONE.union(*sets) if any(sets) else _NONE
+
+
+def _own_guards(kind: Any, args: Sequence[Any]) -> frozenset[Any]:
+    if kind is not sp.Pow:
+        if kind not in _PARTIAL or (kind is sp.log and _is_plainly_positive(args[0])):
+            return _NONE
+        return (
+            _NONE if all(arg.is_Rational for arg in args) or _is_multiple_of_pi(args[0]) else frozenset([(kind, *args)])
+        )
+    base, exponent = args
+    if exponent.is_Integer and exponent >= 0 or _is_plainly_positive(base):
+        return _NONE
+    if not exponent.is_Rational:
+        return frozenset([("power", base, exponent)])
+    guards = [("nonzero", factor) for factor in _vanishing_factors(base)] if exponent < 0 else []
+    return frozenset(
+        guards if exponent.is_Integer else [*guards, ("nonnegative", base.as_coeff_Mul()[1] * _sign(base))]
+    )
+
+
+def _sign(product: Any) -> int:
+    return -1 if product.as_coeff_Mul()[0] < 0 else 1
+
+
+def _is_multiple_of_pi(value: Any) -> bool:
+    return isinstance(value, sp.Expr) and value.as_coeff_Mul()[1] is sp.pi
+
+
+def _vanishing_factors(product: Any) -> list[Any]:
+    bases = [f.base if f.is_Pow and f.exp.is_Rational else f for f in sp.Mul.make_args(product)]
+    return [base for base in bases if not _is_plainly_positive(base) and not (base.is_Rational and base)]
+
+
+def _is_plainly_positive(value: Any, depth: int = 3) -> bool:
+    if value.is_Atom:
+        return bool(value.is_positive)
+    if isinstance(value, sp.exp | sp.cosh | functions.sigmoid | functions.softplus):
+        return True
+    parts = value.args[:1] if value.is_Pow else value.args if value.is_Add or value.is_Mul else ()
+    return bool(depth and parts) and all(_is_plainly_positive(part, depth - 1) for part in parts)
+
+
+def _is_costly_power(base: Any, exponent: Any) -> bool:
+    """SymPy would factor a long number for its root, or work out a huge power."""
+    number = base.as_coeff_Mul()[0]
+    bits = max(abs(number.p), number.q).bit_length() if number.is_Rational else 0
+    if not exponent.is_Rational:
+        return False
+    return bool(bits * abs(exponent.p) > 100_000 or (exponent.q > 1 and (bits > 500 or exponent.q > 1000)))
+
+
+def _derivative(args: list[Any], order: int) -> Any:
+    body, bound, point = args
+    plain = sp.Derivative(body, (bound, order), evaluate=False)
+    return plain if point == bound else sp.Subs(plain, bound, point)
+
+
+def _formula(op: str, args: list[Any], small: bool) -> Any:
+    if op == "integer":
+        return as_written(sp.Contains, [args[0], sp.S.Integers])
+    if op in _RELATIONS:
+        return as_written(_RELATIONS[op], args)
+    if not args:
+        return sp.true if op == "and" else sp.false
+    return as_written(_CONNECTIVES[op], sp.ordered(args) if small and op in ("and", "or") else args)

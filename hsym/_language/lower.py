@@ -1,0 +1,306 @@
+"""SymPy to the graph, by one memoised walk."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from typing import Any
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from hsym._core import graph
+from hsym._core.errors import InputError
+from hsym._core.graph import FORMULAS, Node, affine, all_of, any_of, compare, const, make, negate, var
+from hsym._core.limits import require
+from hsym._core.walk import free_names, substitute
+from hsym._language import functions, standard
+from hsym._language.dag import as_sympy, postorder
+
+_CONSTANTS = {
+    sp.pi: graph.PI,
+    sp.E: standard.EULER,
+    sp.oo: graph.INFINITY,
+    -sp.oo: graph.MINUS_INFINITY,
+    sp.true: graph.TRUE,
+    sp.false: graph.FALSE,
+    sp.GoldenRatio: (1 + make("sqrt", const(5))) / 2,
+}
+_STANDARD = {
+    **{getattr(sp, name): name for name in graph.SMOOTH - {"sqrt", "sigmoid", "softplus"}},
+    **{getattr(sp, name): name for name in ("sign", "cot", "sec", "csc", "coth", "sech", "csch", "acosh")},
+    **{getattr(functions, name): name for name in ("relu", "sigmoid", "softplus", "mex")},
+    **{sp.Abs: "abs", sp.Max: "max", sp.Min: "min", sp.Heaviside: "heaviside"},
+    **{sp.Lt: "lt", sp.Le: "le", sp.Gt: "gt", sp.Ge: "ge", sp.Eq: "eq", sp.Ne: "ne"},
+}
+_RANGED = {
+    sp.Integral: "integral",
+    sp.Sum: "sum",
+    sp.Product: "product",
+    functions.Maximum: "maximum",
+    functions.Minimum: "minimum",
+}
+_ONLY_STRUCTURE = (sp.Tuple, sp.Set, functions.Normal, functions.Uniform, functions.Sphere)
+
+
+def lower(expression: Any, *, binary_floats: bool = False) -> Node:
+    """The graph of `expression`. With `binary_floats`, any Float is taken at its stored value."""
+    return lower_all([expression], binary_floats=binary_floats)[0]
+
+
+def lower_all(expressions: list[Any], *, binary_floats: bool = False) -> list[Node]:
+    roots = [as_sympy(expression, "The input") for expression in expressions]
+    order = postorder(roots, _children)
+    require("graph_nodes", len(order), "The expression")
+    lowering = _Lowering(binary_floats)
+    for part in order:
+        if not isinstance(part, _ONLY_STRUCTURE):
+            lowering.done[id(part)] = lowering.convert(part)
+    return [lowering.of(root) for root in roots]
+
+
+def _children(part: Any) -> Any:
+    if part.is_Add:  # the walk skips weights, which are most of a network
+        return [term.args[1] if _is_weighted(term) else term for term in part.args]
+    if isinstance(part, sp.CRootOf | sp.Indexed) or not isinstance(part, sp.Basic):
+        return ()
+    return part.args[:3] if isinstance(part, sp.Limit) else part.args
+
+
+def _is_weighted(term: Any) -> bool:
+    return bool(term.is_Mul and len(term.args) == 2 and term.args[0].is_Rational)
+
+
+def name_of(symbol: Any) -> str:
+    return f"{symbol.name}_{symbol.dummy_index}" if symbol.is_Dummy else str(symbol.name)
+
+
+class _Lowering:
+    def __init__(self, binary_floats: bool) -> None:
+        self.done: dict[int, Node] = {}
+        self._binary_floats = binary_floats
+        self._symbols: dict[str, Any] = {}
+
+    def of(self, part: Any) -> Node:
+        if id(part) not in self.done:
+            raise InputError(f"A {type(part).__name__} is not a number or a statement. Give one expression at a time.")
+        return self.done[id(part)]
+
+    def numbers(self, parts: Any) -> list[Node]:
+        nodes = [self.of(part) for part in parts]
+        if any(node.op in FORMULAS for node in nodes):
+            raise InputError("A statement stands where a number is needed. For 0 or 1, use Piecewise.")
+        return nodes
+
+    def formulas(self, parts: Any) -> list[Node]:
+        nodes = [self.of(part) for part in parts]
+        if any(node.op not in FORMULAS for node in nodes):
+            raise InputError("A symbol or a number stands where a statement is needed. Compare it, as in x > 0.")
+        return nodes
+
+    def convert(self, part: Any) -> Node:
+        kind = type(part)
+        if part.is_Rational:
+            return const(Fraction(part.p, part.q))
+        if part.is_Add:
+            weights = [Fraction(t.args[0].p, t.args[0].q) if _is_weighted(t) else 1 for t in part.args]
+            return affine(zip(weights, self.numbers(_children(part)), strict=True))
+        if kind in _STANDARD:
+            return standard.FUNCTIONS[_STANDARD[kind]][2](*self.numbers(part.args))
+        if getattr(part, "is_Matrix", False):
+            raise InputError("A matrix is not a number or a statement. Give one entry at a time.")
+        if part.is_Mul:
+            return self._product(part)
+        if part.is_Pow:
+            return standard.raise_to(*self.numbers(part.args))
+        if isinstance(part, sp.Symbol | sp.Indexed):
+            return self._variable(part)
+        if part.is_Float:
+            return const(float_value(part, binary=self._binary_floats))
+        if not part.args and part in _CONSTANTS:
+            return _CONSTANTS[part]
+        if kind in _RANGED:
+            return self._ranged(_RANGED[kind], part)
+        if isinstance(part, sp.logic.boolalg.Boolean):
+            return self._statement(part)
+        return self._other(part)
+
+    def _product(self, part: Any) -> Node:
+        factors = self.numbers(part.args)
+        above = [f for f in factors if f.op != "ipow" or f.data >= 0]
+        below = [f.args[0] ** -f.data for f in factors if f.op == "ipow" and f.data < 0]
+        return graph.div(graph.mul(*above), graph.mul(*below)) if below else graph.mul(*above)
+
+    def _variable(self, symbol: Any) -> Node:
+        if isinstance(symbol, sp.Indexed) and not all(index.is_Integer for index in symbol.indices):
+            raise InputError(f"{symbol} has a variable index. Use an undefined Function for a sequence, as in a(i).")
+        _record(symbol, self._symbols)
+        return var(name_of(symbol))
+
+    def _ranged(self, op: str, part: Any) -> Node:
+        (node,) = self.numbers(part.args[:1])
+        for limits in part.args[1:]:
+            if len(limits) != 3:
+                raise InputError(f"This {type(part).__name__} lacks its limits. Give them as (x, a, b).")
+            node = make(op, node, *self.numbers(limits))
+        return node
+
+    def _statement(self, part: Any) -> Node:
+        if isinstance(part, sp.Contains):
+            return self._membership(self.numbers(part.args[:1])[0], part.args[1])
+        args = self.formulas(part.args)
+        match part:
+            case sp.And():
+                return all_of(*args)
+            case sp.Or():
+                return any_of(*args)
+            case sp.Not():
+                return negate(args[0])
+            case sp.Implies():
+                return make("implies", *args)
+            case sp.Equivalent():
+                return all_of(*(make("implies", a, b) for a, b in zip(args, [*args[1:], args[0]], strict=True)))
+            case sp.ITE():
+                return any_of(all_of(args[0], args[1]), all_of(negate(args[0]), args[2]))
+            case sp.Xor():
+                odd = args[0]
+                for arg in args[1:]:
+                    odd = any_of(all_of(odd, negate(arg)), all_of(negate(odd), arg))
+                return odd
+        raise InputError(
+            f"SymPy's {type(part).__name__} is not supported. Use relations with And, Or, Not and Implies."
+        )
+
+    def _membership(self, member: Node, where: Any) -> Node:
+        if where is sp.S.Integers:
+            return make("integer", member)
+        if where is sp.S.Reals:
+            return standard.relation("lt", member, graph.INFINITY)
+        if isinstance(where, sp.FiniteSet):
+            return any_of(*(compare("eq", member, item) for item in self.numbers(where.args)))
+        if not isinstance(where, sp.Interval):
+            raise InputError(f"Membership of {where} is not supported. Write inequalities.")
+        low, high = self.numbers(where.args[:2])
+        return all_of(
+            standard.relation("lt" if where.left_open else "le", low, member),
+            standard.relation("lt" if where.right_open else "le", member, high),
+        )
+
+    def _other(self, part: Any) -> Node:
+        match part:
+            case sp.Piecewise():
+                branches = [(*self.numbers(b.args[:1]), *self.formulas(b.args[1:])) for b in part.args]
+                return make("piecewise", *(node for branch in branches for node in branch))
+            case sp.Limit():
+                body, bound, point = self.numbers(part.args[:3])
+                return make("limit", body, bound, point, data="+-" if point.op == "inf" else str(part.args[3]))
+            case sp.Derivative():
+                return self._derivative(part)
+            case sp.Subs():
+                names = [node.data for node in self.numbers(part.args[1]) if node.op == "var"]
+                if len(names) == len(part.args[2]):
+                    return substitute(self.of(part.args[0]), dict(zip(names, self.numbers(part.args[2]), strict=True)))
+            case sp.CRootOf() if part.is_real:
+                # SymPy keeps an irreducible factor, and numbers its real roots first.
+                return make("root", data=(tuple(int(c) for c in reversed(part.poly.all_coeffs())), int(part.index)))
+            case functions.Expectation():
+                from hsym._language.expectation import expectation
+
+                body, names, law = part.args
+                return expectation(self.of(body), self.numbers(names), type(law).__name__, self.numbers(law.args))
+            case sp.UnevaluatedExpr() | sp.re() | sp.conjugate():
+                return self.of(part.args[0])
+            case sp.im():
+                return 0 * self.of(part.args[0])
+            case AppliedUndef():
+                return make("call", *self.numbers(part.args), data=part.func.__name__)
+            case sp.Function():
+                return make("foreign", *self.numbers(part.args), data=part.func)
+        if part in (sp.nan, sp.zoo):
+            raise InputError(f"SymPy evaluated part of the input to {part}, as it does for 1/0. Give it as text.")
+        if part is sp.I or isinstance(part, sp.CRootOf):
+            raise InputError("The input holds a complex number, and hsym works over the reals. Remove it.")
+        raise InputError(f"SymPy's {type(part).__name__} is not supported. Write it with elementary functions.")
+
+    def _derivative(self, part: Any) -> Node:
+        node = self.of(part.args[0])
+        for pair in part.args[1:]:
+            bound = self.of(pair[0])
+            if bound.op != "var" or not pair[1].is_Integer:
+                raise InputError("A Derivative needs a symbol and a whole order. Write Derivative(f, (x, 2)).")
+            node = make("derivative", node, bound, bound, data=int(pair[1]))
+        return node
+
+
+def float_value(number: Any, *, binary: bool) -> Fraction:
+    negative, mantissa, exponent, _ = number._mpf_
+    require("number_bits", abs(exponent), "A Float's size in bits")
+    stored: Fraction = (-1) ** negative * int(mantissa) * Fraction(2) ** exponent
+    if binary:
+        return stored
+    shown = repr(float(number)) if number._prec == 53 and abs(exponent) < 900 else str(number)
+    typed = standard.exact_number(shown)
+    if typed != stored:
+        fraction = (
+            f"Rational({typed.numerator}, {typed.denominator})" if abs(exponent) < 200 else f'Rational("{shown}")'
+        )
+        raise InputError(
+            f"The float {shown} is stored as a nearby binary number, and proofs need exact numbers. "
+            f'Write {fraction}, or give the formula as text, where "{shown}" is exact.'
+        )
+    return stored
+
+
+def _record(symbol: Any, symbols: dict[str, Any]) -> None:
+    name = name_of(symbol)
+    if symbols.setdefault(name, symbol) != symbol:
+        raise InputError(
+            f"Two different symbols are called {name}: their assumptions differ. Use one Symbol for it throughout. "
+            f'Text and hsym.parse make Symbol("{name}", real=True).'
+        )
+    if symbol.is_real is False or not symbol.is_commutative:
+        raise InputError(f"The symbol {name} is declared not to be a real number. Make it with real=True.")
+
+
+def assumptions(*objects: Any) -> tuple[tuple[Node, ...], frozenset[str], dict[str, Any]]:
+    """What the symbols' assumptions say: hypotheses, the names of the integers, and the symbols by name.
+
+    Anything that is not a SymPy object is skipped. A symbol that is only ever bound gives no hypothesis.
+    """
+    roots = [item for item in objects if isinstance(item, sp.Basic)]
+    parts = postorder(roots, _children)
+    symbols: dict[str, Any] = {}
+    for part in parts:
+        if isinstance(part, sp.Symbol | sp.Indexed):
+            _record(part, symbols)
+        elif isinstance(part, AppliedUndef) and set(part.func._kwargs) - {"real", "commutative", "finite"}:
+            raise InputError(f"Assumptions on the function {part.func} are not read. State them as hypotheses.")
+    free = set(symbols)
+    if any(hasattr(type(part), "bound_symbols") or isinstance(part, sp.Limit) for part in parts):
+        free = set().union(*map(free_names, lower_all(roots, binary_floats=True)))
+    given = [fact for name in sorted(free & symbols.keys()) for fact in _facts(symbols[name], var(name))]
+    return tuple(given), frozenset(name for name in free & symbols.keys() if symbols[name].is_integer), symbols
+
+
+def _facts(symbol: Any, x: Node) -> list[Node]:
+    declared = getattr(symbol, "_assumptions_orig", None) or {}
+    for name in ("prime", "composite", "rational", "irrational", "algebraic", "transcendental"):
+        if name in declared and not (name == "rational" and symbol.is_integer):
+            raise InputError(f"The assumption {name} on {symbol} cannot be a hypothesis. Remove it.")
+    # Asked of a real copy: to SymPy, positive=False alone also allows a complex number.
+    real = sp.Dummy(**{**declared, "real": True}) if declared else symbol
+    signs = {
+        "zero": "eq",
+        "positive": "gt",
+        "negative": "lt",
+        "nonnegative": "ge",
+        "nonpositive": "le",
+        "nonzero": "ne",
+    }
+    facts = [compare(op, x, 0) for name, op in signs.items() if getattr(real, f"is_{name}")][:1]
+    if real.is_integer is False:
+        facts.append(negate(make("integer", x)))
+    elif not real.is_zero and real.is_even is not None:
+        facts.append(make("integer", x / 2) if real.is_even else negate(make("integer", x / 2)))
+    elif not real.is_zero and real.is_odd is False:
+        facts.append(negate(make("integer", (x + 1) / 2)))
+    return facts

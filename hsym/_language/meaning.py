@@ -1,0 +1,271 @@
+"""A syntax tree to a graph. Defined names stay as `call` nodes here; `expansion.py` opens them."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from hsym._core import graph
+from hsym._core.graph import FALSE, INFINITY, PI, TRUE, Node, affine, all_of, any_of, const, div, make, mul, var
+from hsym._language import binders, standard
+from hsym._language.juxtaposition import factors_of
+from hsym._language.scanner import Token
+from hsym._language.syntax import Syntax, decimal_comma, refuse_decimal_comma
+from hsym._language.trampoline import Task
+from hsym._language.vocabulary import CALLED_FUNCTIONS, PREFIX_FUNCTIONS, builtin_name
+
+if TYPE_CHECKING:
+    from hsym._language.scope import Scope
+
+_CONSTANTS = {"pi": PI, "oo": INFINITY, "true": TRUE, "True": TRUE, "false": FALSE, "False": FALSE}
+_ENCLOSING = {"|": "abs", "⌊": "floor", "⌈": "ceiling"}
+
+
+class Reader:
+    """Reads trees in one scope. `local` holds the parameters and the bound variables, which hide the scope's names."""
+
+    def __init__(self, scope: Scope, local: Mapping[str, Node]) -> None:
+        self.scope, self.local = scope, local
+
+    def binding(self, *names: str) -> Reader:
+        return Reader(self.scope, {**self.local, **{name: var(name) for name in names}})
+
+    def value(self, tree: Syntax) -> Task[Node]:
+        task: Task[Node] = getattr(self, f"_{tree.rule}")(tree)
+        return task
+
+    def number(self, tree: Syntax, *, infinite: bool = False) -> Task[Node]:
+        node: Node = yield self.value(tree)
+        if self.scope.is_formula(node):
+            raise tree.first.error("A number is needed here, not a statement. For 0 or 1, use Piecewise.")
+        if node.op == "inf" and not infinite:
+            raise tree.first.error("Infinity is not a number. It can be a bound, or the value of a limit.")
+        return node
+
+    def formula(self, tree: Syntax) -> Task[Node]:
+        node: Node = yield self.value(tree)
+        if not self.scope.is_formula(node):
+            raise tree.first.error("A statement is needed here, not a number. Compare it, as in x >= 0.")
+        return node
+
+    def numbers(self, trees: list[Syntax], *, infinite: bool = False) -> Task[list[Node]]:
+        nodes = []
+        for tree in trees:
+            nodes.append((yield self.number(tree, infinite=infinite)))
+        return nodes
+
+    def _formulas(self, trees: list[Syntax]) -> Task[list[Node]]:
+        nodes = []
+        for tree in trees:
+            nodes.append((yield self.formula(tree)))
+        return nodes
+
+    # ---- Statements ----
+
+    def _list(self, tree: Syntax) -> Task[Node]:
+        *names, last = tree.parts
+        if last.rule == "membership" and all(name.is_leaf("NAME") for name in names):
+            memberships = [last._replace(parts=[name, last.parts[1]]) for name in names]
+            return all_of(*(yield self._formulas([*memberships, last])))
+        refuse_decimal_comma(tree)
+        raise tree.signs[0].error("A comma cannot stand here. Join statements with 'and'.")
+
+    def _statement(self, tree: Syntax) -> Task[Node]:
+        left, right = yield self._formulas(tree.parts)
+        if tree.signs[0].text == "implies":
+            return make("implies", left, right)
+        if tree.parts[1].rule == "statement":
+            raise tree.signs[0].error("A chain with 'iff' is ambiguous. Add brackets.")
+        return all_of(make("implies", left, right), make("implies", right, left))
+
+    def _disjunction(self, tree: Syntax) -> Task[Node]:
+        return any_of(*(yield self._formulas(tree.parts)))
+
+    def _conjunction(self, tree: Syntax) -> Task[Node]:
+        return all_of(*(yield self._formulas(tree.parts)))
+
+    def _negation(self, tree: Syntax) -> Task[Node]:
+        return graph.negate((yield self.formula(tree.parts[0])))
+
+    def _comparison(self, tree: Syntax) -> Task[Node]:
+        for sign in tree.signs:
+            if sign.text == "to":
+                raise sign.error("An arrow belongs under \\lim. Write 'implies', or Limit(f, x, a).")
+        if len(unequal := [sign for sign in tree.signs if sign.text == "ne"]) > 1:
+            raise unequal[1].error("A chain of != is ambiguous. Join the pairs that you mean with 'and'.")
+        sides = yield self.numbers(tree.parts, infinite=True)
+        return all_of(*(standard.relation(s.text, sides[i], sides[i + 1]) for i, s in enumerate(tree.signs)))
+
+    def _membership(self, tree: Syntax) -> Task[Node]:
+        member, where = (yield self.number(tree.parts[0])), tree.parts[1]
+        if where.is_leaf("SET", "NAME") and where.first.text in ("R", "Z"):
+            return make("integer", member) if where.first.text == "Z" else standard.relation("lt", member, INFINITY)
+        items = where.items() if where.rule == "group" else []
+        if items and where.first.text == "{":
+            return any_of(*(graph.compare("eq", member, item) for item in (yield self.numbers(items))))
+        if len(items) != 2 or where.first.text not in "([":
+            refuse_decimal_comma(where)
+            raise where.first.error("Write an interval such as [0, 1), a set such as {0, 1}, R, or Z with a bound.")
+        low, high = yield self.numbers(items, infinite=True)
+        return all_of(
+            standard.relation("le" if where.signs[0].text == "[" else "lt", low, member),
+            standard.relation("le" if where.signs[1].text == "]" else "lt", member, high),
+        )
+
+    # ---- Arithmetic ----
+
+    def _sum(self, tree: Syntax) -> Task[Node]:
+        weights = [1, *(1 if sign.text == "+" else -1 for sign in tree.signs)]
+        return affine(zip(weights, (yield self.numbers(tree.parts)), strict=True))
+
+    def _term(self, tree: Syntax) -> Task[Node]:
+        factors: list[Node] = []
+        for sign, operand in factors_of(tree):
+            node = const(-1) if operand.rule == "minus_one" else (yield self.number(operand))
+            if sign == "/":
+                factors = [div(mul(*factors), node)]
+            else:
+                factors.append(node)
+        return mul(*factors)
+
+    _factors = _term
+
+    def _signed(self, tree: Syntax) -> Task[Node]:
+        node: Node = yield self.number(tree.parts[0], infinite=True)
+        return node if tree.first.text == "+" else -node
+
+    def _power(self, tree: Syntax) -> Task[Node]:
+        base, exponent = tree.parts
+        if len(tree.signs) > 1 and base.first.text in self.scope.names:
+            name = base.first.text
+            raise base.first.error(f"This could be an iterate or a power. Write {name}({name}(x)), or {name}(x)^2.")
+        if exponent.rule == "postfix" and exponent.signs[0].text == "+":  # (x)^2_+ is set like (x)_+^2
+            base, exponent = exponent._replace(parts=[base]), exponent.parts[0]
+        return standard.raise_to(*(yield self.numbers([base, exponent])))
+
+    def _postfix(self, tree: Syntax) -> Task[Node]:
+        (operand,), (sign,) = tree.parts, tree.signs
+        if sign.type == "INDEX":
+            if operand.rule != "call" or operand.first.text not in self.scope.networks or not sign.text.isdigit():
+                raise sign.error("Only a network takes an index, as in f(x)[0]. Write x_0 for a variable.")
+            return self.scope.call(operand.first, (yield self.numbers(operand.parts[0].items())), sign.text)
+        if sign.text == "-":
+            raise sign.error("Authors differ on the sign of a negative part. Write relu(-x), or min(x, 0).")
+        if sign.text == "!":
+            if operand.rule == "postfix" and operand.signs[0].text == "!":
+                raise sign.error("The double factorial is not supported. Write a Product, or (n!)!.")
+            return standard.foreign("factorial", (yield self.number(operand)))
+        if operand.rule == "group" and operand.first.text == "|":  # |x|_+ is the ramp of x, not of its size
+            operand = operand.parts[0]
+        return make("relu", (yield self.number(operand)))
+
+    def _group(self, tree: Syntax) -> Task[Node]:
+        if not tree.parts:
+            raise tree.first.error("These brackets are empty. Put a formula in them.")
+        if tree.first.text in _ENCLOSING:
+            return standard.FUNCTIONS[_ENCLOSING[tree.first.text]][2]((yield self.number(tree.parts[0])))
+        node: Node = yield self.value(tree.parts[0])
+        return node
+
+    def _fraction(self, tree: Syntax) -> Task[Node]:
+        top, bottom = yield self.numbers(tree.parts)
+        return div(top, bottom) if tree.first.text == "frac" else standard.foreign("binomial", top, bottom)
+
+    def _root(self, tree: Syntax) -> Task[Node]:
+        *degree, radicand = yield self.numbers(tree.parts)
+        return graph.power(radicand, 1 / degree[0]) if degree else make("sqrt", radicand)
+
+    def _integral(self, tree: Syntax) -> Task[Node]:
+        return binders.written_integral(self, tree)
+
+    def _applied(self, tree: Syntax) -> Task[Node]:
+        return binders.written_operator(self, *tree.parts)
+
+    def _big(self, tree: Syntax) -> Task[Node]:
+        raise tree.first.error("This operator has nothing to act on. Put its term in brackets after it.")
+
+    _limit = _big
+
+    # ---- Names ----
+
+    def _leaf(self, tree: Syntax) -> Task[Node]:
+        yield from ()
+        token = tree.first
+        match token.type:
+            case "NUMBER":
+                return const(standard.exact_number(token.text))
+            case "EULER":
+                return standard.EULER
+            case "NAME":
+                return self.name(token)
+            case "FUNCTION":
+                raise token.error(f"{token.text} is a function. Give it an argument, as in {token.text}(x).")
+        raise token.error(f"'{token.written}' cannot stand alone here.")
+
+    def name(self, token: Token) -> Node:
+        if token.text in self.local:
+            return self.local[token.text]
+        if token.text in self.scope.names:
+            return self.scope.call(token, [])
+        if token.text in _CONSTANTS and not token.literal:
+            return _CONSTANTS[token.text]
+        if token.text.lower() in ("inf", "infinity", "nan") and not token.literal:
+            raise token.error(f"Write oo for infinity, or `{token.text}` for a variable of this name.")
+        return var(token.text)
+
+    def _call(self, tree: Syntax) -> Task[Node]:
+        token, group = tree.first, tree.parts[0]
+        stem = token.text if token.text in self.scope.names else token.text.rstrip("'")
+        builtin = "" if token.literal or stem in self.scope.names else builtin_name(stem)
+        if not builtin and stem not in self.scope.names:
+            raise token.error(_unknown_function(token.text))
+        if builtin in binders.FORMS:
+            node: Node = yield binders.FORMS[builtin](self, tree)
+            return node
+        if builtin in ("max", "min", "logsumexp", "mex", "log") and _mixes_commas(group):
+            refuse_decimal_comma(group)
+        args = yield self.numbers(group.items(), infinite=builtin in graph.RELATIONS)
+        order = len(token.text) - len(stem)
+        if not order:
+            return self._apply(token, builtin, args, group)
+        if len(args) != 1:
+            raise token.error("A prime needs a function of one variable. Write Derivative(f(x, y), x).")
+        bound = var("x'")
+        body = self._apply(token.like("CALL", stem), builtin, [bound], group)
+        return make("derivative", body, bound, args[0], data=order)
+
+    def _apply(self, token: Token, builtin: str, args: list[Node], group: Syntax) -> Node:
+        if not builtin:
+            if len(args) != self.scope.arity(token.text):
+                refuse_decimal_comma(group)
+            return self.scope.call(token, args)
+        if builtin == "log_" and len(args) == 1:
+            base = token.text.removeprefix("log_")
+            if base.isdigit():
+                return standard.log(args[0], const(standard.exact_number(base)))
+            return standard.log(args[0], standard.EULER if base == "e" else self.name(token.like("NAME", base)))
+        if builtin in ("normal", "uniform", "sphere"):
+            raise token.error(f"{token.text} is a distribution. Use it as in Expectation(body, z, Normal(0, 1)).")
+        least, most, build = standard.FUNCTIONS.get(builtin, standard.FUNCTIONS["exp"])
+        if not least <= len(args) <= most:
+            refuse_decimal_comma(group)
+            wanted = f"{least}" if least == most else f"{least} or {most if most < 9 else 'more'}"
+            raise token.error(f"{token.text} takes {wanted} argument{'s' * (most > 1)}, and has {len(args)} here.")
+        return build(*args)
+
+
+def _mixes_commas(group: Syntax) -> bool:
+    """`max(x, 0,5)` sets its other commas with a space, and `log(0,5)` has no value as written."""
+    if not decimal_comma(group):
+        return False
+    commas = group.parts[0].signs
+    return any(c.source[c.end].isspace() for c in commas) or commas[0].source.endswith("log(0", 0, commas[0].start)
+
+
+def _unknown_function(name: str) -> str:
+    near = difflib.get_close_matches(name.lower(), sorted(PREFIX_FUNCTIONS | CALLED_FUNCTIONS), n=1, cutoff=0.75)
+    return (
+        f"The function {name} is not known.{f' Did you mean {near[0]}?' if near else ''} "
+        f'Define it with let "{name}(x) = ...", or write {name}*(...) for a product.'
+    )

@@ -1,0 +1,125 @@
+"""The built-in functions of numbers, as graphs. Text and SymPy input share these definitions."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Callable
+from decimal import Decimal
+from fractions import Fraction
+from functools import partial
+
+from hsym._core.graph import (
+    KINKED,
+    ONE,
+    RELATIONS,
+    SMOOTH,
+    TRUE,
+    ZERO,
+    Node,
+    add,
+    compare,
+    const,
+    div,
+    make,
+    power,
+)
+from hsym._core.limits import require
+from hsym._core.walk import operators
+
+EULER = make("exp", ONE)
+ANY_NUMBER = 1 << 30
+
+
+def exact_number(text: str) -> Fraction:
+    """A typed decimal, exactly. Its size is checked before it is computed."""
+    digits, _, exponent = text.lower().partition("e")
+    require("number_bits", len(digits) * 3, "A number's size in bits")
+    require("exponent", int(exponent.lstrip("+-0")[:30] or 0), "A number's exponent")
+    return Fraction(int(text)) if len(text) < 100 and text.isdigit() else Fraction(Decimal(text))
+
+
+def foreign(name: str, *args: Node) -> Node:
+    return make("foreign", *args, data=getattr(importlib.import_module("sympy"), name))
+
+
+def raise_to(base: Node, exponent: Node) -> Node:
+    return make("exp", exponent) if base is EULER else power(base, exponent)
+
+
+def relation(op: str, left: Node, right: Node) -> Node:
+    """A comparison. `x < oo` only says that `x` has a value."""
+    low, high = (left, right) if op in ("lt", "le") else (right, left)
+    if op not in ("eq", "ne"):
+        for side, other, sign in ((high, low, 1), (low, high, -1)):
+            if side.op == "inf" and side.data == sign and not operators(other) & {"inf", "limit", "integral", "sum"}:
+                return TRUE if other.op in ("var", "const") else compare("eq", other, other)
+    return compare(op, left, right)
+
+
+def heaviside(x: Node, at_zero: Node | None = None) -> Node:
+    if at_zero is None or at_zero is const(Fraction(1, 2)):
+        return make("step", x)
+    if at_zero in (ZERO, ONE):
+        return make("piecewise", ONE, compare("gt" if at_zero is ZERO else "ge", x, 0), ZERO, TRUE)
+    return make("piecewise", ONE, compare("gt", x, 0), ZERO, compare("lt", x, 0), at_zero, TRUE)
+
+
+def extremum(op: str, *args: Node) -> Node:
+    return make(op, *args) if len(args) > 1 else args[0]
+
+
+def log(x: Node, base: Node = EULER) -> Node:
+    return make("log", x) if base is EULER else div(make("log", x), make("log", base))
+
+
+def logsumexp(*args: Node) -> Node:
+    return make("log", add(*(make("exp", a) for a in args)))
+
+
+def mex(sharpness: Node, *args: Node) -> Node:
+    return div(make("log", add(*(make("exp", sharpness * a) for a in args)) / len(args)), sharpness)
+
+
+def _elu(x: Node, scale: Node = ONE) -> Node:
+    return make("piecewise", x, compare("gt", x, 0), scale * (make("exp", x) - 1), TRUE)
+
+
+def _leaky_relu(x: Node, slope: Node | None = None) -> Node:
+    return make("relu", x) - (slope or const(Fraction(1, 100))) * make("relu", -x)
+
+
+def _quotient(top: str, bottom: str, x: Node) -> Node:
+    return div(make(top, x) if top else ONE, make(bottom, x))
+
+
+# The least and the most arguments, and the builder.
+FUNCTIONS: dict[str, tuple[int, int, Callable[..., Node]]] = {
+    **{op: (1, 1, partial(make, op)) for op in KINKED | SMOOTH | {"integer"}},
+    **{op: (2, 2, partial(relation, op)) for op in RELATIONS},
+    **{name: (1, 1, partial(foreign, name)) for name in ("gamma", "factorial", "floor", "ceiling", "erfc")},
+    "binomial": (2, 2, partial(foreign, "binomial")),
+    "max": (1, ANY_NUMBER, partial(extremum, "max")),
+    "min": (1, ANY_NUMBER, partial(extremum, "min")),
+    "heaviside": (1, 2, heaviside),
+    "log": (1, 2, log),
+    "log2": (1, 1, lambda x: log(x, const(2))),
+    "log10": (1, 1, lambda x: log(x, const(10))),
+    "log1p": (1, 1, lambda x: log(1 + x)),
+    "expm1": (1, 1, lambda x: make("exp", x) - 1),
+    "pow": (2, 2, raise_to),
+    "rational": (2, 2, div),
+    "cot": (1, 1, partial(_quotient, "cos", "sin")),
+    "sec": (1, 1, partial(_quotient, "", "cos")),
+    "csc": (1, 1, partial(_quotient, "", "sin")),
+    "coth": (1, 1, partial(_quotient, "cosh", "sinh")),
+    "sech": (1, 1, partial(_quotient, "", "cosh")),
+    "csch": (1, 1, partial(_quotient, "", "sinh")),
+    "acosh": (1, 1, lambda x: log(x + make("sqrt", x**2 - 1))),
+    "logsumexp": (1, ANY_NUMBER, logsumexp),
+    "mex": (2, ANY_NUMBER, mex),
+    "clip": (3, 3, lambda x, low, high: make("min", make("max", x, low), high)),
+    "gelu": (1, 1, lambda x: x * (1 + make("erf", x / make("sqrt", const(2)))) / 2),
+    "silu": (1, 1, lambda x: x * make("sigmoid", x)),
+    "leaky_relu": (1, 2, _leaky_relu),
+    "elu": (1, 2, _elu),
+}

@@ -1,0 +1,150 @@
+"""The words, signs and LaTeX commands of the language, and the token that each one stands for."""
+
+from __future__ import annotations
+
+import re
+
+GREEK = frozenset(
+    re.findall(
+        r"\w+",
+        """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron rho sigma tau upsilon phi
+        chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega ell""",
+    )
+)
+CONSTANTS = frozenset({"pi", "oo", "true", "false", "True", "False"})
+
+# These may take their argument without brackets, as in `\sin x`, and so cannot name a variable.
+PREFIX_FUNCTIONS = frozenset(
+    re.findall(
+        r"\w+",
+        """relu abs sign exp log sqrt sigmoid softplus erf erfc sin cos tan asin acos atan sinh cosh tanh asinh acosh
+        atanh cot sec csc coth sech csch log2 log10""",
+    )
+)
+# These are functions only when they are called.
+CALLED_FUNCTIONS = frozenset(
+    re.findall(
+        r"\w+",
+        """max min step heaviside gamma factorial binomial floor ceiling integer logsumexp mex clip gelu silu leaky_relu
+        elu log1p expm1 pow eq ne lt le gt ge piecewise integral sum product maximum minimum limit derivative rootof
+        expectation normal uniform sphere rational subs""",
+    )
+)
+_SYNONYMS = {
+    "ln": "log", "sgn": "sign", "arcsin": "asin", "arccos": "acos", "arctan": "atan", "arcsinh": "asinh",
+    "arsinh": "asinh", "arccosh": "acosh", "arcosh": "acosh", "arctanh": "atanh", "artanh": "atanh", "ceil": "ceiling",
+    "clamp": "clip", "swish": "silu", "leakyrelu": "leaky_relu", "diff": "derivative", "integrate": "integral",
+    "binom": "binomial", "crootof": "rootof", "prod": "product",
+}  # fmt: skip
+
+
+def builtin_name(name: str) -> str:
+    """The built-in function that `name` spells, in any case, or the empty string."""
+    lowered = _SYNONYMS.get(name.lower(), name.lower())
+    if lowered in PREFIX_FUNCTIONS or lowered in CALLED_FUNCTIONS:
+        return lowered
+    return "log_" if re.fullmatch(r"log_([0-9]+|[a-zA-Z])", name) else ""
+
+
+def _table(*rows: tuple[str, str, str]) -> dict[str, tuple[str, str]]:
+    return {spelling: (kind, text) for kind, text, spellings in rows for spelling in spellings.split()}
+
+
+KEYWORDS = _table(
+    ("AND", "and", "and"),
+    ("OR", "or", "or"),
+    ("NOT", "not", "not"),
+    ("IMPLIES", "implies", "implies"),
+    ("IMPLIES", "iff", "iff"),
+    ("IN", "in", "in"),
+    ("WHERE", "where", "where"),
+    # Reserved, since prose would otherwise be read as a product of variables.
+    ("WORD", "if", "if for when whenever"),
+    ("WORD", "otherwise", "otherwise else"),
+    ("WORD", "prose", "then forall exists mod"),
+)
+
+SIGNS = _table(
+    ("ADD", "+", "+"),
+    ("ADD", "-", "- − – ‐ ‑ ‒"),
+    ("MUL", "*", r"* · ⋅ × ∗ ∙ • \cdot \times \ast"),
+    ("MUL", "/", r"/ ÷ ⁄ ∕ \div"),
+    ("POW", "^", "^ ** ˆ"),
+    ("REL", "eq", r"= == := ≔ ≡ \equiv \coloneqq \triangleq"),
+    ("REL", "ne", r"!= ≠ <> \ne \neq"),
+    ("REL", "lt", r"< \lt"),
+    ("REL", "gt", r"> \gt"),
+    ("REL", "le", r"<= ≤ ⩽ ≦ \le \leq \leqslant \leqq"),
+    ("REL", "ge", r">= ≥ ⩾ ≧ \ge \geq \geqslant \geqq"),
+    ("REL", "to", r"-> → \to \rightarrow"),
+    ("AND", "and", r"&& ∧ \land \wedge"),
+    ("AMPERSAND", "and", "&"),
+    ("OR", "or", r"∨ \lor \vee"),
+    ("NOT", "not", r"¬ \neg \lnot"),
+    ("IMPLIES", "implies", r"=> ==> ⇒ ⟹ \implies \Rightarrow \Longrightarrow"),
+    ("IMPLIES", "iff", r"<=> ⇔ ⟺ \iff \Leftrightarrow \Longleftrightarrow"),
+    ("IN", "in", r"∈ \in"),
+    ("COMMA", ",", ","),
+    ("POST", "!", "!"),
+    ("POST", "+", "₊"),
+    ("SUB", "_", "_"),
+    ("OPEN", "(", "("),
+    ("CLOSE", ")", ")"),
+    ("OPEN", "[", r"[ \lbrack"),
+    ("CLOSE", "]", r"] \rbrack"),
+    ("OPEN", "{", r"{ \{ \lbrace"),
+    ("CLOSE", "}", r"} \} \rbrace"),
+    ("OPEN", "⌊", r"⌊ \lfloor"),
+    ("CLOSE", "⌋", r"⌋ \rfloor"),
+    ("OPEN", "⌈", r"⌈ \lceil"),
+    ("CLOSE", "⌉", r"⌉ \rceil"),
+    ("OPEN", "|", r"\lvert \lVert"),
+    ("CLOSE", "|", r"\rvert \rVert"),
+    ("BAR", "|", r"| ∣ ‖ ∥ \| \vert \Vert"),
+    ("FRAC", "frac", r"\frac \dfrac \tfrac \cfrac \nicefrac"),
+    ("FRAC", "binom", r"\binom \dbinom \tbinom"),
+    ("ROOT", "sqrt", r"√ \sqrt"),
+    ("INT", "integral", r"∫ \int"),
+    ("BIG", "sum", r"∑ \sum"),
+    ("BIG", "product", r"∏ \prod"),
+    ("LIM", "limit", r"\lim"),
+    ("ROW", "\\\\", "\\\\"),
+    ("NAME", "oo", r"∞ \infty"),
+    ("NAME", "d", r"∂ \partial"),
+    ("SET", "R", "ℝ"),
+    ("SET", "Z", "ℤ"),
+    ("SET", "N", "ℕ"),
+)
+
+SPACING = frozenset(
+    re.findall(
+        r"\S+",
+        r"""\, \; \: \! \> \quad \qquad \thinspace \enspace \displaystyle \textstyle \limits \nolimits \nonumber \notag
+        \( \) \[ \] $ ~""",
+    )
+)
+FONTS = "mathrm|operatorname\\*?|text|textrm|textit|textsf|texttt|textnormal|mathit|mathsf|mathtt|mbox"
+ACCENTS = "hat|widehat|bar|overline|tilde|widetilde"
+
+_DOTS = "Dots leave the terms to be guessed. Write every term, or Sum(term, (i, 1, n))."
+_BOTH_SIGNS = "This sign stands for two statements. Write each one, joined by 'and' or 'or'."
+_ROUGHLY = "An approximate equality has no exact meaning. Write a bound, such as |a - b| <= 1/100."
+_QUANTIFIER = "A claim is about all values of its variables: drop the quantifier, and state ranges as hypotheses."
+_VECTORS = "Variables are real numbers, not vectors or matrices. Write out the components."
+ADVICE = {
+    spelling: advice
+    for advice, spellings in {
+        _DOTS: r"… ⋯ ... \dots \ldots \cdots",
+        _BOTH_SIGNS: r"± ∓ \pm \mp",
+        _ROUGHLY: r"≈ ≃ ∼ \approx \simeq \sim",
+        _QUANTIFIER: r"∀ \forall",
+        _VECTORS: r"@ ⟨ ⊤ \langle \top \mathbf \boldsymbol \bm \vec \nabla",
+        "To claim that a value exists, supply it with exists=.": r"∃ \exists",
+        "Write a percentage as a fraction, and a remainder with floor.": "%",
+        "Write \\frac{a}{b}.": r"\over",
+        "Write Expectation(body, z, Normal(0, 1)).": r"\mathbb 𝔼",
+        "Join statements with 'and'.": ";",
+        "Write <= or >=.": "=<",
+    }.items()
+    for spelling in spellings.split()
+}

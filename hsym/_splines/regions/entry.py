@@ -1,0 +1,122 @@
+"""`hsym.regions`: reads the function and its box, and runs the subdivision."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from hsym._core.errors import InputError
+from hsym._core.walk import variables
+from hsym._splines.regions.progress import Progress, watching
+from hsym._splines.regions.reading import graph_stages, network_stages
+from hsym._splines.regions.result import Regions
+from hsym._splines.regions.schedule import check_executor, run
+from hsym._splines.regions.store import Store
+from hsym._splines.regions.subdivide import Waiting
+
+MOST_INPUTS = 4
+
+
+def regions(
+    function: Any,
+    box: Sequence[Any] | Mapping[Any, Any] | None = None,
+    *,
+    let: Iterable[str] = (),
+    executor: Any = None,
+    progress: Progress = None,
+) -> Regions:
+    """The exact activation regions of a piecewise-linear network, expression or list of expressions on a box.
+
+    `box` gives (lower, upper) for each of 1 to 4 inputs: a list in the order of a network's inputs or of the
+    variables' names, or a dict by name. It is [-1, 1] for each if left out. `executor` is a `concurrent.futures`
+    executor. `progress` is True, False or a function of (regions found, fraction done); by default a long run shows
+    a bar on a terminal.
+
+    >>> len(regions("|x - 1/4| + |y - 1/8|", box=[(-1, 1), (-1, 1)]))
+    4
+    """
+    from hsym.networks import Network
+
+    check_executor(executor)
+    symbols: dict[str, Any] = {}
+    if isinstance(function, Network):
+        _check_inputs(function.inputs)
+        usual = list("xyzw"[: function.inputs])
+        given = [_name(key) for key in box] if isinstance(box, Mapping) else usual
+        names = usual if set(given) == set(usual) or len(given) != len(usual) else given
+        ends = _read_box(box, names, decimals=False)
+        stages = network_stages(function, ends)
+    else:
+        from hsym._language.reading import read_expression
+        from hsym._language.scope import Scope
+
+        scope = Scope.build(let=let)
+        several = isinstance(function, list | tuple) or getattr(function, "is_Matrix", False)
+        items = list(function) if several else [function]
+        if not items:
+            raise InputError("Give a network, an expression, or a list of one or more expressions.")
+        roots = [read_expression(item, scope) for item in items]
+        symbols = {s.name: s for item in items for s in getattr(item, "free_symbols", ())}
+        names = variables(*roots)
+        if isinstance(box, Mapping):
+            names = list(dict.fromkeys([*map(_name, box), *names]))
+        elif not names:
+            names = list("xyzw"[: len(box) if isinstance(box, Sequence) else 1])
+        _check_inputs(len(names))
+        ends = _read_box(box, names, decimals=True)
+        stages = graph_stages(roots, names, ends)
+    store = Store(len(names), stages)
+    with watching(progress) as report:
+        return Regions(run([(store, Waiting.start(store))], executor=executor, report=report), ends, names, symbols)
+
+
+def _name(key: Any) -> str:
+    return str(getattr(key, "name", key))
+
+
+def _check_inputs(count: int) -> None:
+    if not 1 <= count <= MOST_INPUTS:
+        raise InputError(
+            f"Regions are found for 1 to {MOST_INPUTS} inputs, and this function has {count}. "
+            "Fix some of them, or take a line or a plane through a network with net.restrict(a, b, c)."
+        )
+
+
+def _read_box(box: Any, names: Sequence[str], *, decimals: bool) -> list[tuple[Fraction, Fraction]]:
+    if box is None:
+        return [(Fraction(-1), Fraction(1))] * len(names)
+    if isinstance(box, Mapping):
+        named = {_name(key): pair for key, pair in box.items()}
+        pairs = [named[name] for name in names if name in named] if len(named) == len(names) else []
+    else:
+        pairs = list(box) if _is_list(box) else []
+        if len(names) == 1 and len(pairs) == 2 and not any(map(_is_list, pairs)):
+            pairs = [pairs]
+    if len(pairs) != len(names) or not all(_is_list(pair) and len(pair) == 2 for pair in pairs):
+        raise InputError(
+            f"The box needs one (lower, upper) pair for each of {', '.join(names)}, as in "
+            f"box={[(-1, 1)] * len(names)}, but got {repr(box)[:200]}."
+        )
+    ends = [(_read_end(low, decimals), _read_end(high, decimals)) for low, high in pairs]
+    for name, (low, high) in zip(names, ends, strict=True):
+        if low >= high:
+            raise InputError(f"The box gives {name} no room, from {low} to {high}. Put its lower end below its upper.")
+    return ends
+
+
+def _is_list(value: Any) -> bool:
+    return not isinstance(value, str | bytes | set) and hasattr(value, "__len__") and getattr(value, "ndim", 1) > 0
+
+
+def _read_end(value: Any, decimals: bool) -> Fraction:
+    """A float is read as the numbers beside it are: as typed with an expression, and as stored with a network."""
+    from hsym.networks._numbers import read_number
+
+    if decimals and isinstance(value, float) and math.isfinite(value):
+        return Fraction(repr(float(value)))
+    end = read_number(value, "the box", {})
+    if not isinstance(end, Fraction):
+        raise InputError(f"The box has the end {value}. Give rational ends, such as 3 or '22/7'.")
+    return end

@@ -57,13 +57,14 @@ Rational = Fraction | int
 class Node:
     """An immutable vertex. Make one with the functions below, or with `+ - * / **`; `==` is identity."""
 
-    __slots__ = ("__weakref__", "_free", "args", "data", "digest", "op")
+    __slots__ = ("__weakref__", "_collected", "_free", "args", "data", "digest", "op")
 
     op: str
     args: tuple[Node, ...]
     data: Any
     digest: bytes  # of the content: a sort key that is the same in every run
-    _free: frozenset[str] | None
+    _free: frozenset[str] | None  # this and the next are caches, which `walk` fills
+    _collected: Node | None
 
     def __repr__(self) -> str:
         return f"<{self.op} {self.data if self.op in ('const', 'var') else self.digest.hex()[:8]}>"
@@ -131,7 +132,8 @@ def make(op: str, *args: Node, data: Any = None) -> Node:
     node = _interned.get(digest)
     if node is None:
         node = Node()
-        node.op, node.args, node.data, node.digest, node._free = op, args, data, digest, None
+        node.op, node.args, node.data, node.digest = op, args, data, digest
+        node._free = node._collected = None
         node = _interned.setdefault(digest, node)
     return node
 

@@ -111,13 +111,16 @@ def linear_form(root: Node) -> tuple[dict[Node, Fraction], Fraction]:
 
 def collect(root: Node) -> Node:
     """`root` with like terms of every sum merged and sorted, so that `(n + 1) - 1` is `n`. Definedness is dropped."""
+    for node in topological(root, stop=lambda n: n._collected is not None):
+        if node._collected is None:
+            node._collected = _merged(rebuild(node, [a._collected or a for a in node.args]))
+    return root._collected or root
 
-    def rule(node: Node) -> Node:
-        if node.op == "mul":
-            return make("mul", *sorted(node.args, key=lambda a: a.digest))
-        if node.op != "affine":
-            return node
-        terms, constant = linear_form(node)
-        return affine([(terms[a], a) for a in sorted(terms, key=lambda a: a.digest)], constant)
 
-    return transform(root, rule)
+def _merged(node: Node) -> Node:
+    if node.op == "mul":
+        return make("mul", *sorted(node.args, key=lambda a: a.digest))
+    if node.op != "affine":
+        return node
+    terms, constant = linear_form(node)
+    return affine([(terms[a], a) for a in sorted(terms, key=lambda a: a.digest)], constant)

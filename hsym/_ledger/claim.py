@@ -96,7 +96,7 @@ class Claim:
     def shows(
         self, verdict: Verdict, note: str = "", *, denied: bool = False, at: Mapping[str, object] | None = None
     ) -> Verdict:
-        """A lemma on the way, an example, or an instance of a cited theorem. It must hold, and has no part in the scope."""
+        """A lemma on the way, an example, or an instance of a cited theorem. It must hold, but sets no scope."""
         return self._record("shows", verdict, note, denied, at)
 
     def derived(self, result: Derivation, note: str = "") -> Any:

@@ -44,7 +44,9 @@ class Finding:
     @property
     def counterexample_text(self) -> str:
         failing = next((check for check in self.run.checks if check.role == "printed" and check.holds is False), None)
-        return "" if failing is None else _explain(failing)
+        if failing is None:
+            return ""
+        return failing.note if failing.denied and failing.note else _explain(failing)
 
     def to_json(self) -> dict[str, Any]:
         entry, failing = self.entry, self.counterexample

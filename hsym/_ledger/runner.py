@@ -93,8 +93,7 @@ def record(body: Callable[[Claim], object]) -> Run:
 def describe(error: BaseException) -> str:
     """An error of the user's code, with the line of theirs where it arose."""
     package = os.path.dirname(os.path.dirname(__file__))
-    frames = [
-        f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(("<", package + os.sep))
-    ]
-    where = f"{os.path.basename(frames[0].filename)}, line {frames[0].lineno}: " if frames else ""
+    places = [(frame.f_globals.get("__file__") or "", line) for frame, line in traceback.walk_tb(error.__traceback__)]
+    theirs = [(file, line) for file, line in places if file and not file.startswith(package + os.sep)]
+    where = f"{os.path.basename(theirs[0][0])}, line {theirs[0][1]}: " if theirs else ""
     return f"{where}{error}" if isinstance(error, HsymError) else f"{where}{type(error).__name__}: {error}"

@@ -8,7 +8,6 @@ import sys
 from collections import Counter
 from collections.abc import Container, Sequence
 
-from rich import box
 from rich.console import Console
 from rich.padding import Padding
 from rich.table import Table
@@ -82,9 +81,7 @@ def _print_table(console: Console, findings: Sequence[Finding]) -> None:
 
     console.print(row("claim", "status", "scope", "trusts", style="bold"))
     for (paper, topic), group in itertools.groupby(findings, key=lambda f: (f.entry.paper, f.entry.topic)):
-        console.rule(
-            Text(f"{paper}: {topic}" if paper else topic), align="left", style="dim", characters=box.SQUARE.top
-        )
+        console.print(Text(f"\n{paper}: {topic}" if paper else f"\n{topic}", style="underline"))
         for finding in group:
             status = Text(finding.status, style=_COLOURS.get(finding.status, ""))
             console.print(row(finding.entry.id, status, finding.scope, ", ".join(finding.trusts)))

@@ -39,7 +39,9 @@ def induct(
         return Outcome("unknown", reason="Induction rests on algebra, which `trust` leaves out.")
     deadline.attempt(f"induction on {name}")
     base = _case(problem, name, start, deadline.share(0.4), uses, allowed)
-    if base.status != "proved":
+    if base.status == "refuted":
+        return base
+    if base.status == "unknown":
         return replace(base, reason=f"The base, {name} = {start}, was not proved. {base.reason}".strip())
 
     n = var(name)

@@ -15,7 +15,7 @@ from hsym._core.walk import collect, free_names, linear_form, substitute, variab
 
 Binding = dict[str, Node]
 _MOST_INSTANCES = 48
-_MOST_STATES = 1500
+_MOST_STATES = 5000
 
 
 def instances_of(lemma: Problem, targets: Sequence[Node], deadline: Deadline, fixed: str = "") -> list[Binding]:
@@ -26,16 +26,14 @@ def instances_of(lemma: Problem, targets: Sequence[Node], deadline: Deadline, fi
     units = _units([collect(target) for target in targets])
     matcher = _Matcher(patterns, units, names, deadline)
     found = [full for partial in matcher.bindings() for full in _completions(partial, names, present)]
-    scored = {tuple(b[name] for name in names): b for b in reversed(found)}
-    known = set(units)
-
-    def coverage(binding: Binding) -> int:
-        deadline.check()
-        return sum(collect(substitute(pattern, binding)) in known for pattern in patterns)
-
-    scores = {key: coverage(binding) for key, binding in reversed(scored.items())}
-    best = max(scores.values(), default=0)
-    ranked = sorted((key for key, score in scores.items() if 4 * score >= 3 * best), key=lambda key: -scores[key])
+    shapes = _shapes([value for binding in found for value in binding.values()])
+    scores: dict[tuple[Node, ...], tuple[int, int]] = {}
+    for binding in found:
+        key = tuple(binding[name] for name in names)
+        # Among equals, prefer distinct terms of one shape, such as g(g(u)) and g(g(v)): chains of lemmas need those.
+        scores[key] = (matcher.coverage(binding)[0], len(set(key)) - len({shapes[value] for value in key}))
+    best = max(scores.values(), default=(0, 0))[0]
+    ranked = sorted((key for key in scores if 4 * scores[key][0] >= 3 * best), key=scores.__getitem__, reverse=True)
     same_names = tuple(var(name) for name in names)
     keys = dict.fromkeys([*([same_names] if set(names) <= set(present) else []), *ranked])
     return [dict(zip(names, key, strict=True)) for key in keys][:_MOST_INSTANCES]
@@ -44,6 +42,17 @@ def instances_of(lemma: Problem, targets: Sequence[Node], deadline: Deadline, fi
 def _units(roots: Sequence[Node]) -> list[Node]:
     nodes = topological(*roots, stop=lambda n: n.op in BINDERS)
     return [n for n in nodes if n.args and n.op != "affine" and n.op not in FORMULAS and free_names(n)]
+
+
+def _shapes(terms: Sequence[Node]) -> dict[Node, object]:
+    """Equal for terms that differ only in their variables."""
+    numbering: dict[object, int] = {}
+    shape: dict[Node, int] = {}
+    for node in topological(*terms):
+        weights = node.data[0] if node.op == "affine" else [1] * len(node.args)
+        parts = tuple(sorted((shape[a], c) for a, c in zip(node.args, weights, strict=True)))
+        shape[node] = numbering.setdefault((node.op, parts, node.op == "affine" and node.data[1]), len(numbering))
+    return {term: shape[term] for term in terms}
 
 
 def _completions(partial: Binding, names: list[str], present: list[str]) -> Iterator[Binding]:
@@ -59,30 +68,59 @@ def _completions(partial: Binding, names: list[str], present: list[str]) -> Iter
 class _Matcher:
     def __init__(self, patterns: list[Node], units: list[Node], names: list[str], deadline: Deadline) -> None:
         self._patterns, self._names, self._deadline = patterns, frozenset(names), deadline
+        self._units = set(units)
+        self._present: dict[tuple[Node, tuple[Node | None, ...]], bool] = {}
+        self._matches: dict[tuple[Node, frozenset[tuple[str, Node]]], list[Binding]] = {}
         self._by_kind: dict[tuple[str, object, int], list[Node]] = {}
         for unit in units:
             self._by_kind.setdefault((unit.op, unit.data, len(unit.args)), []).append(unit)
+
+    def coverage(self, binding: Binding) -> tuple[int, int]:
+        """How many of the patterns that `binding` closes occur in the claim, and how many it closes."""
+        self._deadline.check()
+        found = []
+        for pattern in self._patterns:
+            if not self._open(pattern, binding):
+                key = (pattern, tuple(binding.get(name) for name in variables(pattern)))
+                if key not in self._present:
+                    self._present[key] = collect(substitute(pattern, binding)) in self._units
+                found.append(self._present[key])
+        return sum(found), len(found)
 
     def bindings(self) -> Iterator[Binding]:
         """Bindings that no pattern extends, found by matching one pattern at a time."""
         stack: list[Binding] = [{}]
         seen: set[frozenset[tuple[str, Node]]] = set()
-        while stack and len(seen) < _MOST_STATES:
+        while stack:
             binding = stack.pop()
-            wider = list(self._extensions(binding))
+            if len(seen) > _MOST_STATES:
+                yield binding
+                continue
+            wider = {frozenset(candidate.items()): candidate for candidate in self._extensions(binding)}
             if not wider:
                 yield binding
-            for candidate in wider:
-                if (key := frozenset(candidate.items())) not in seen:
+            for key, candidate in wider.items():
+                if key not in seen:
                     seen.add(key)
                     stack.append(candidate)
 
     def _extensions(self, binding: Binding) -> Iterator[Binding]:
         for pattern in self._patterns:
             if self._open(pattern, binding):
-                for unit in self._by_kind.get((pattern.op, pattern.data, len(pattern.args)), []):
-                    self._deadline.check()
-                    yield from (b for b in self._match_unit(pattern, unit, binding, 3) if len(b) > len(binding))
+                relevant = {name: value for name, value in binding.items() if name in free_names(pattern)}
+                key = (pattern, frozenset(relevant.items()))
+                if key not in self._matches:
+                    self._matches[key] = self._all_matches(pattern, relevant)
+                yield from (binding | match for match in self._matches[key])
+
+    def _all_matches(self, pattern: Node, binding: Binding) -> list[Binding]:
+        """Those under which the pattern's neighbours mostly occur in the claim too."""
+        found = []
+        for unit in self._by_kind.get((pattern.op, pattern.data, len(pattern.args)), []):
+            self._deadline.check()
+            found += [match for match in self._match_unit(pattern, unit, binding, 3) if len(match) > len(binding)]
+        fits = [present / max(1, closed) for present, closed in map(self.coverage, found)]
+        return [match for match, fit in zip(found, fits, strict=True) if 4 * fit >= 3 * max(fits)]
 
     def _open(self, pattern: Node, binding: Binding) -> bool:
         return any(name not in binding for name in free_names(pattern) & self._names)

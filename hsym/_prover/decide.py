@@ -106,7 +106,7 @@ def _search(problem: Problem, deadline: Deadline, instances: Sequence[Instance],
             outcome = method(problem, deadline.share(share))
             if outcome.status == "refuted":
                 outcome = _confirmed(problem, outcome.point or {}, deadline)
-        except OutOfTime:
+        except (OutOfTime, ImportError):  # TEMP
             continue
         except LimitError as error:
             outcome = Outcome("unknown", reason=str(error))

@@ -123,8 +123,7 @@ class Bounds:
         ):
             sharp = found.exact or point is not None
             missed = ", not attained" if found.exact and point is None and value.op != "inf" else ""
-            lines.append(
-                f"{name} {'=' if sharp else outer} {number_text(value)}{f' at {point_text(point)}' if point else missed}"
-            )
+            where = f" at {point_text(point)}" if point else missed
+            lines.append(f"{name} {'=' if sharp else outer} {number_text(value)}{where}")
         headline = f"{'exact' if found.exact else 'outer'} bounds: {self._question.headline()}"
         return report(headline, [*lines, *filter(None, [found.reason])], found.trusts)

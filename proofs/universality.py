@@ -1,0 +1,223 @@
+"""What splines in layers can approximate: eqs. 9 to 13 and the Theorem of Section 4.
+
+A function written as `f(s)` in a `let`, with no body, is arbitrary: what is proved holds for every such function.
+"""
+
+import itertools
+
+import hsym
+from hsym import Claim, claim
+
+WEIERSTRASS = "Weierstrass: polynomials are dense in the continuous functions on a box"
+SPLINES_IN_ONE_VARIABLE = "Linear splines are dense in the continuous functions on an interval"
+INTERMEDIATE_VALUES = "The intermediate value theorem"
+
+
+@claim("xy-not-additive", place="§4, after eq. 9", printed="The product xy is not a limit of sums f(x) + g(y).")
+def product_is_not_additive(c: Claim) -> None:
+    """Go round the corners of a box with alternating signs. Any f(x) + g(y) cancels, while xy leaves the box's
+    area. So at one corner the error is a quarter of the area, and the best additive function does no worse."""
+    error = ["f(s)", "g(s)", "E(x, y) = |x*y - f(x) - g(y)|"]
+    corners = "max(E(a, p), E(a, q), E(b, p), E(b, q)) >= (b - a)*(q - p)/4"
+    c.printed(hsym.prove(corners, given=["a < b", "p < q"], let=error))
+
+    best = "|x*y - (x*(p + q)/2 + y*(a + b)/2 - (a + b)*(p + q)/4)| <= (b - a)*(q - p)/4"
+    c.shows(hsym.prove(best, given=["a <= x <= b", "p <= y <= q"]), "The bound is attained.")
+
+
+def _one_inner_sum_misses_the_product(c: Claim) -> None:
+    """No h(f(x) + g(y)), with f and g continuous, is within 1/2 of xy on [−1, 1]²."""
+    form = ["f(s)", "g(s)", "h(s)", "S(x, y) = f(x) + g(y)"]
+    close = ["|h(S(x, y)) - x*y| < 1/2", "|h(S(u, v)) - u*v| < 1/2", "S(x, y) == S(u, v)"]
+    c.shows(hsym.prove("|x*y - u*v| < 1", given=close, let=form), "Points with equal S have close products.")
+
+    # From the origin to a corner, S takes every value between its ends, and xy keeps one sign. So S at a corner of
+    # the other sign lies outside those values.
+    c.cites(INTERMEDIATE_VALUES)
+    form.append("outside(s, t) = max(min(S(0, 0), t) - s, s - max(S(0, 0), t))")
+    pairs = [(plus, minus) for plus in ("S(1, 1)", "S(-1, -1)") for minus in ("S(1, -1)", "S(-1, 1)")]
+    all_outside = " and ".join(f"outside({p}, {m}) > 0 and outside({m}, {p}) > 0" for p, m in pairs)
+    impossible = hsym.prove(f"not ({all_outside})", let=form)
+    c.printed(impossible, "With one inner sum, the error on xy over [−1, 1]² is at least 1/2.", denied=True)
+
+
+@claim(
+    "eq10-shared-inner",
+    place="Eq. 10",
+    printed="The form Σⱼ φⱼ(Σᵢ φᵢ(xⁱ)) is universal.",
+    repair="Σⱼ φⱼ(Σᵢ φᵢⱼ(xⁱ)): each outer function needs inner functions of its own",
+    origin="text",
+    uses=["theorem-universal"],
+)
+def shared_inner_functions(c: Claim) -> None:
+    """The inner sum S does not depend on j, so the whole form is one function of S. That stays 1/2 away from xy.
+    With two inner sums, xy is exact, and with enough of them so is every polynomial."""
+    _one_inner_sum_misses_the_product(c)
+    c.shows(hsym.prove("|(x + y)^2/4 - 1/2 - x*y| <= 1/2", given=["|x| <= 1", "|y| <= 1"]), "The 1/2 is attained.")
+    c.corrected(hsym.prove("x*y == (x + y)^2/4 - (x - y)^2/4"), "The function that was missed; the Theorem gives all.")
+
+
+@claim(
+    "exp-log-product",
+    place="§4, after eq. 10",
+    printed="xy = exp(log x + log y)",
+    repair="for x > 0 and y > 0",
+    origin="text",
+)
+def product_by_logarithms(c: Claim) -> None:
+    """A product is an outer function of a sum of inner ones, wherever the logarithms exist. On any other box,
+    shift the variables first: the shift costs only terms in one variable."""
+    c.printed(hsym.prove("x*y == exp(log(x) + log(y))"))
+    c.qualified(hsym.prove("x*y == exp(log(x) + log(y))", given=["x > 0", "y > 0"]))
+    shifted = "x*y == exp(log(x + s) + log(y + s)) - s*x - s*y - s^2"
+    c.shows(hsym.prove(shifted, given=["x > -s", "y > -s"]), "After a shift.")
+
+
+@claim("tensor-spline-universal", place="§4, before the Theorem", printed="Tensor-product splines are universal.")
+def tensor_product_splines(c: Claim) -> None:
+    """On one cell of side h, a tensor-product linear spline interpolates between the four corners."""
+    c.cites("Tensor-product splines are dense in the continuous functions on a box")
+    cell = ["0 <= x <= h", "0 <= y <= h", "h > 0"]
+    interpolant = "B = ((h - x)*(h - y)*f(0, 0) + x*(h - y)*f(h, 0) + (h - x)*y*f(0, h) + x*y*f(h, h)) / h^2"
+    c.shows(hsym.prove("B == x*y", given=cell, let=[interpolant, "f(u, v) = u*v"]), "The product is exact.")
+    paraboloid = [interpolant, "f(u, v) = u^2 + v^2"]
+    c.shows(hsym.prove("0 <= B - f(x, y) <= h^2/2", given=cell, let=paraboloid), "The error falls with the cell.")
+
+
+@claim("ridge-universal", place="§4, before the Theorem", printed="Sums Σ cᵢ|⟨tⁱ, x⟩ − bⁱ| are universal.")
+def ridge_splines(c: Claim) -> None:
+    """The product is a difference of two squares of linear forms, and each square is a function of one variable.
+    A spline of n segments for each gives xy on [0, 1]² within 1/(4n²)."""
+    c.cites("Pinkus, 1999: sums of ridge functions are dense in the continuous functions on a compact set")
+    for n in (2, 4):
+        chords = f"sq(s) = 2*s/{n} + " + " + ".join(f"4/{n}*(s - {2 * k}/{n})_+" for k in range(1, n))
+        error = f"|(sq(x + y) - (sq(x - y + 1) - 2*(x - y) - 1))/4 - x*y| <= 1/(4*{n}^2)"
+        c.shows(hsym.prove(error, given=["0 <= x <= 1", "0 <= y <= 1"], let=[chords]), at={"n": n})
+
+
+@claim(
+    "theorem-universal",
+    place="§4, Theorem",
+    printed="Hierarchical additive splines, in the form of eq. 10, are universal.",
+    repair="if the inner functions may depend on the outer index",
+    origin="text",
+)
+def hierarchical_splines_are_universal(c: Claim) -> None:
+    """Move the box into the positive orthant, and approximate the function by a polynomial. Each monomial, in any
+    number of variables, is exp of a sum of logarithms. Put splines in place of exp and of the logarithms: the error
+    of the whole vanishes with theirs. `hsym.approximate` carries this out."""
+    _one_inner_sum_misses_the_product(c)
+    c.cites(WEIERSTRASS)
+    c.cites(SPLINES_IN_ONE_VARIABLE)
+
+    positive = ["a(j)", "s(j)", "x(j) = exp(s(j))"]
+    monomial = "Product(x(j)^a(j), (j, 1, d)) == exp(Sum(a(j)*log(x(j)), (j, 1, d)))"
+    c.qualified(hsym.induct(monomial, on="d", let=positive), "Any monomial of positive variables.")
+    errors = "|spline - exp(u)| <= outer + exp(M)*inner"
+    hypotheses = ["u <= M", "v <= M", "|u - v| <= inner", "|spline - exp(v)| <= outer"]
+    steep = hsym.prove("|exp(u) - exp(v)| <= exp(M)*|u - v|", given=["u <= M", "v <= M"])
+    c.shows(steep, "On a bounded range, exp is Lipschitz.")
+    c.qualified(
+        hsym.prove(errors, given=hypotheses, using=[steep]), "The errors of the inner sum and the outer spline."
+    )
+
+
+@claim(
+    "eq12-kolmogorov",
+    place="Eqs. 12 and 13",
+    printed="f(x) = Σᵢ gᵢ(Σⱼ hᵢⱼ(xʲ)), with 2d + 1 terms and inner functions that do not depend on f.",
+)
+def kolmogorov(c: Claim) -> None:
+    """The theorem is about continuous functions on the unit cube. Its outer functions are limits, but an inner
+    function can be computed exactly on decimal grids. Köppen's must increase, and it does on each grid."""
+    c.cites("Kolmogorov, 1957: the superposition theorem")
+    for digits in (1, 2, 3):
+        values = [hsym.splines.koppen(f"{k}/10^{digits}") for k in range(10**digits)]
+        least = c.computed(min(b - a for a, b in itertools.pairwise(values)), f"The least step with {digits} digits.")
+        c.shows(hsym.prove(f"{least} == 10^-(2^{digits} - 1)"), at={"digits": digits})
+
+
+@claim("kolmogorov-single-outer", place="§4, after eq. 12", printed="The outer functions may be multiples of one g.")
+def one_outer_function(c: Claim) -> None:
+    """The product has this shape, with the square as its one outer function."""
+    c.cites("Lorentz, 1962, and Sprecher, 1965: one outer function is enough")
+    c.shows(hsym.prove("x*y == g(x + y)/4 - g(x - y)/4", let=["g(s) = s^2"]))
+
+
+@claim(
+    "binary-tree-universal",
+    place="§4, end of the Theorem's proof",
+    printed="Ramp networks in the form of a binary tree, as deep as the input's dimension, are universal.",
+    repair="if the width and the wiring are free, and not one number to an edge",
+    origin="text",
+    uses=["ridge-universal"],
+)
+def binary_trees(c: Claim) -> None:
+    """A continuous g takes one value at some pair ±u of the unit circle. A tree h(g(x₁, x₂), k(x₃, x₄)) cannot tell
+    those apart, yet at (x₃, x₄) = u the function x₁x₃ + x₂x₄ is 1 and −1 there. With free width one hidden layer is
+    enough, and any further layers can hand its output on."""
+    c.cites(INTERMEDIATE_VALUES)
+    tree = ["g(s, t)", "k(s, t)", "h(s, t)", "E(a, b, p, q) = |h(g(a, b), k(p, q)) - (a*p + b*q)|"]
+    antipodes = ["u^2 + v^2 == 1", "g(u, v) == g(-u, -v)"]
+    misses = hsym.prove("max(E(u, v, u, v), E(-u, -v, u, v)) >= 1", given=antipodes, let=tree)
+    c.printed(misses, "Every tree with one number to an edge errs by 1 on x₁x₃ + x₂x₄.", denied=True)
+
+    layers = ["f(0, s) = s", "f(n + 1, s) = (f(n, s))_+ - (-f(n, s))_+"]
+    c.qualified(hsym.induct("f(n, s) == s", on="n", let=layers), "Two ramps in each further layer, at any depth.")
+
+
+@claim(
+    "pls-approximates-networks",
+    place="§4, Remark 1",
+    printed="Subnetworks of linear splines can imitate any network.",
+    repair="for continuous activations, on a bounded set of inputs",
+    origin="text",
+)
+def splines_imitate_networks(c: Claim) -> None:
+    """A spline ends in a line, which leaves the square behind. On a bounded set, let each activation be
+    L-Lipschitz and its spline within δ, and let each row of weights have Σ|w| ≤ W. An error E in one layer becomes
+    at most LWE + δ in the next, so the last error is a fixed multiple of δ."""
+    last_piece = ["E(x) = |x^2 - p*x - q|"]
+    grows = hsym.prove("max(E(x - h), E(x), E(x + h)) >= h^2/2", let=last_piece)
+    c.printed(grows, "On unbounded inputs, no spline stays near the square.", denied=True)
+    c.cites(SPLINES_IN_ONE_VARIABLE)
+
+    row = "|Sum(w(i)*clip(err(i), -E, E), (i, 1, n))| <= E*Sum(|w(i)|, (i, 1, n))"
+    c.qualified(hsym.induct(row, on="n", given=["E >= 0"], let=["w(i)", "err(i)"]), "Through a row of any width.")
+    unit = ["L >= 0", "|u - v| <= W*E", "|f(u) - f(v)| <= L*|u - v|", "|spline(v) - f(v)| <= delta"]
+    through_unit = hsym.prove("|spline(v) - f(u)| <= L*W*E + delta", given=unit, let=["f(s)", "spline(s)"])
+    c.qualified(through_unit, "Through a unit.")
+    errors = ["E(0, d) = 0", "E(l + 1, d) = L*W*E(l, d) + d"]
+    c.qualified(hsym.induct("E(l, delta) == delta*E(l, 1)", on="l", let=errors), "Through any depth.")
+
+
+@claim(
+    "two-hidden-layers-needed",
+    place="§4, Remarks",
+    printed="If each unit of the first layer sees one coordinate, one hidden layer is not universal, and two are.",
+    uses=["xy-not-additive", "theorem-universal"],
+)
+def two_hidden_layers(c: Claim) -> None:
+    """One such layer, of any width and with any activation, is additive, and misses xy. Two are the Theorem."""
+    layer = ["f(i, s)", "g(i, s)", "E(x, y) = |x*y - Sum(f(i, x) + g(i, y), (i, 1, n))|"]
+    c.printed(hsym.prove("max(E(0, 0), E(0, 1), E(1, 0), E(1, 1)) >= 1/4", given=["n >= 0"], let=layer))
+
+
+@claim(
+    "nonpolynomial-universal",
+    place="§4, last Remark",
+    printed="Σ cᵢφ(⟨wᵢ, x⟩) is universal for any φ that is not a polynomial.",
+    repair="Σ cᵢφ(⟨wᵢ, x⟩ + bᵢ), with biases and with any number of terms, for continuous φ",
+    origin="text",
+)
+def nonpolynomial_activations(c: Claim) -> None:
+    """Without biases, every network of ramps vanishes at the origin, and so stays 1 away from the constant 1."""
+    network = ["k(i)", "w(i)", "f(x) = Sum(k(i)*(w(i)*x)_+, (i, 1, n))"]
+    misses = hsym.prove("|f(0) - 1| == 1", given=["n >= 0"], let=network)
+    c.printed(misses, "At the origin, every such network of ramps is 1 away from the constant 1.", denied=True)
+
+    c.cites(
+        "Leshno, Lin, Pinkus and Schocken, 1993: with biases, a continuous φ is universal unless it is a polynomial"
+    )
+    constant = hsym.prove("(x + 2)_+ - (x + 1)_+ == 1", given=["-1 <= x <= 1"])
+    c.corrected(constant, "With biases, the constant is exact.", at={"φ": "ramp", "target": 1})

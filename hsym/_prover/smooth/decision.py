@@ -1,0 +1,182 @@
+"""Deciding a claim: each way in which it could fail is shown to be impossible, or gives a counterexample."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterable, Sequence
+
+from hsym._core.deadline import Deadline, OutOfTime
+from hsym._core.definedness import truth
+from hsym._core.graph import BINDERS, ONE, Node, all_of, conjuncts, negate, var
+from hsym._core.problem import Outcome, Problem, Step, merge_trusts
+from hsym._core.rows import text_of
+from hsym._core.walk import free_names, operators
+from hsym._numeric.ball import ball_value, precision
+from hsym._numeric.exact import Undefined
+from hsym._prover.integers import is_whole
+from hsym._prover.smooth.proof import Note, Proof, every
+from hsym._prover.smooth.prover import Prover
+from hsym._prover.smooth.region import Region, Workspace, moderate
+from hsym._prover.smooth.ring import TooLarge
+from hsym._prover.smooth.search import Refuted, Search
+from hsym._prover.smooth.signs import NEGATIVE, NONNEGATIVE, NONPOSITIVE, NULL, POSITIVE, Literal, cases, size
+
+Case = tuple[Literal, ...]
+
+BITS = 128
+_DEEPEST = 5
+_MOST_CASES = 2000
+_MOST_INTEGER_SPLITS = 40
+_LONGEST_SHOWN = 200
+
+
+def trusts_of(proof: Proof) -> tuple[str, ...]:
+    return merge_trusts(["intervals"], ["solver"] if proof.solver else [])
+
+
+def steps_of(proof: Proof) -> tuple[Step, ...]:
+    def shown(node: Node) -> str:
+        return text_of(node) if size(node) <= _LONGEST_SHOWN else "a long expression"
+
+    def step(note: Note) -> Step:
+        text = note.text.format(*map(shown, note.parts))
+        if note.formula is None or size(note.formula) > _LONGEST_SHOWN:
+            return Step(text if note.formula is None else f"{text} a long formula.")
+        return Step(text, note.formula, text_of(note.formula))
+
+    return tuple(map(step, proof.notes)) or (Step("Interval arithmetic and the normal form settle every case."),)
+
+
+def whole_variables(problem: Problem) -> frozenset[str]:
+    said = [h.args[0] for h in conjuncts(*problem.given) if h.op == "integer"]
+    return problem.integers | {node.data for node in said if node.op == "var"}
+
+
+def tightened(case: Iterable[Literal], integers: frozenset[str]) -> Case:
+    """A whole number that is positive is at least 1."""
+    shifts = {POSITIVE: (1, NONNEGATIVE), NEGATIVE: (-1, NONPOSITIVE)}
+    return tuple(
+        Literal(node - shifts[signs][0], shifts[signs][1])
+        if integers and signs in shifts and is_whole(node, integers)
+        else Literal(node, signs)
+        for node, signs in case
+    )
+
+
+def decide_smooth(problem: Problem, deadline: Deadline) -> Outcome:
+    """Prove or refute a claim with no binders. Unknown when the time is up."""
+    if operators(problem.subject, *problem.given) & BINDERS:
+        return Outcome("unknown", reason="The claim holds an integral, a sum or a limit.")
+    with precision(BITS):
+        try:
+            proof = _Decision(problem, deadline).run()
+        except Refuted as found:
+            return found.outcome
+        except (OutOfTime, TooLarge, RecursionError):
+            proof = None
+    if proof is None:
+        return Outcome("unknown", reason="Normal forms, derivatives and interval arithmetic did not settle the claim.")
+    return Outcome("proved", trusts_of(proof), steps=steps_of(proof))
+
+
+def is_zero(node: Node, given: Sequence[Node], deadline: Deadline) -> tuple[str, ...] | None:
+    """What it rests on that `node` is zero wherever it is defined and `given` holds. None if that is not shown."""
+    integers = whole_variables(Problem(node, tuple(given)))
+    with precision(BITS):
+        try:
+            prover, whole = Prover(deadline), Workspace(deadline, integers)
+            proofs = (
+                _by_normal_form(whole, (*case, Literal(node, NULL).opposite))
+                or _deepen(prover, Literal(node, NULL), prover.space.region(case))
+                for case in (tightened(case, integers) for case in cases(all_of(*map(truth, given))))
+            )
+            proof = every(proofs)
+        except (OutOfTime, TooLarge, RecursionError):
+            return None
+    return proof and trusts_of(proof)
+
+
+def _deepen(prover: Prover, goal: Literal, region: Region) -> Proof | None:
+    return prover.prove(goal, region, 0) or prover.prove(goal, region, 1)
+
+
+def _by_normal_form(space: Workspace, case: Case) -> Proof | None:
+    """The one method that may use that variables are whole, as in (-1)^(2n) = 1."""
+    if not case or not space.integers:
+        return None
+    algebra = space.region(case[:-1]).algebra
+    try:
+        settled = not algebra.signs(algebra.form(case[-1].node)) & case[-1].signs
+    except (TooLarge, Undefined):
+        return None
+    return Proof((Note("The normal form shows", formula=case[-1].opposite.formula),)) if settled else None
+
+
+class _Decision:
+    def __init__(self, problem: Problem, deadline: Deadline) -> None:
+        self._problem, self._deadline = problem, deadline
+        self._integers = whole_variables(problem)
+        self._search = Search(problem, deadline)
+        self._prover = Prover(deadline, self._search.listen)
+        self._whole = Workspace(deadline, self._integers)
+        self._splits = 0
+
+    def run(self) -> Proof | None:
+        self._deadline.attempt("normal forms and interval arithmetic")
+        failure = all_of(*map(truth, self._problem.given), negate(truth(self._problem.subject)))
+        pending = [tightened(case, self._integers) for case in itertools.islice(cases(failure), _MOST_CASES + 1)]
+        complete = len(pending) <= _MOST_CASES
+        proofs: list[Proof | None] = []
+        for depth in range(_DEEPEST + 1):
+            if depth == 1:
+                self._deadline.attempt("signs of derivatives")
+            pending = [left for case in pending for left in self._settle(case, depth, proofs)]
+            if not pending:
+                return every(proofs) if complete else None
+            for case in pending[:4]:
+                self._look(case, depth)
+        return None
+
+    def _settle(self, case: Case, depth: int, proofs: list[Proof | None]) -> list[Case]:
+        """What is left of a case. A counterexample with a fractional value for a whole variable splits it."""
+        left, stack = [], [case]
+        while stack:
+            case, self._search.fractional = stack.pop(), None
+            proof = _by_normal_form(self._whole, case) or self._prover.contradict(
+                case, self._prover.space.everywhere, depth
+            )
+            if proof:
+                proofs.append(proof)
+            elif halves := self._around_fraction(case):
+                stack += halves
+            else:
+                left.append(case)
+        return left
+
+    def _around_fraction(self, case: Case) -> list[Case]:
+        point = self._search.fractional or {}
+        for name in sorted(self._integers & point.keys()):
+            value = moderate(ball_value(point[name]).mid())
+            if value is not None and value.denominator != 1 and self._splits < _MOST_INTEGER_SPLITS:
+                self._splits += 1
+                n, floor = var(name), math.floor(value)
+                return [(Literal(n - floor - 1, NONNEGATIVE), *case), (Literal(n - floor, NONPOSITIVE), *case)]
+        return []
+
+    def _look(self, case: Case, depth: int) -> None:
+        goal = case[-1].opposite if case else Literal(ONE, NEGATIVE)
+        region = self._prover.space.region(case[:-1])
+        several = len(free_names(goal.node) | region.names) > 1
+        self._search.scatter(region, 150 * (depth + 1))
+        if depth == 1 and several:
+            self._search.descend(goal, region)
+        if depth >= 2 and several:
+            ring = self._prover.space.ring
+            ring.deadline = self._deadline.share(0.25)
+            try:
+                self._search.along_lines(self._prover, goal, region)
+            except OutOfTime:
+                self._deadline.check()
+            finally:
+                ring.deadline = self._deadline

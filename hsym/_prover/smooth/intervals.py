@@ -1,0 +1,274 @@
+"""Intervals whose ends may be infinite or open. Arb computes the ends, which are rounded outwards.
+
+An enclosure holds the node's value at every point at which the node is defined.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+from flint import arb
+
+from hsym._core.definedness import foreign_name
+from hsym._core.graph import BINDERS, FORMULAS, Node, topological
+from hsym._numeric.ball import apply, to_ball
+from hsym._prover.smooth.signs import OF_RELATION, Signs
+
+BOTTOM, TOP, _ZERO, _ONE = arb.neg_inf(), arb.pos_inf(), arb(0), arb(1)
+
+
+class Span(NamedTuple):
+    low: arb
+    high: arb
+    low_open: bool = False
+    high_open: bool = False
+
+    @property
+    def signs(self) -> Signs:
+        below, above = self.low < 0, self.high > 0
+        zero = (below or (self.low == 0 and not self.low_open)) and (above or (self.high == 0 and not self.high_open))
+        return frozenset(s for s, present in ((-1, below), (0, zero), (1, above)) if present)
+
+    @property
+    def bounded(self) -> bool:
+        return bool(self.low.is_finite() and self.high.is_finite())
+
+    @property
+    def empty(self) -> bool:
+        return bool(self.low > self.high or (self.low == self.high and (self.low_open or self.high_open)))
+
+    @property
+    def ball(self) -> arb:
+        return self.low.union(self.high) if self.bounded else arb.nan()
+
+
+LINE = Span(BOTTOM, TOP, True, True)
+
+
+def _down(value: arb) -> arb:
+    return value.lower() if value.is_finite() else BOTTOM
+
+
+def _up(value: arb) -> arb:
+    return value.upper() if value.is_finite() else TOP
+
+
+def around(ball: arb) -> Span:
+    return Span(_down(ball), _up(ball))
+
+
+def between(low: Fraction, high: Fraction) -> Span:
+    return Span(_down(to_ball(low)), _up(to_ball(high)))
+
+
+def of_signs(signs: Signs) -> Span:
+    return Span(BOTTOM if -1 in signs else _ZERO, TOP if 1 in signs else _ZERO, 0 not in signs, 0 not in signs)
+
+
+def meet(a: Span, b: Span) -> Span:
+    low = a if a.low > b.low or (a.low == b.low and a.low_open) else b
+    high = a if a.high < b.high or (a.high == b.high and a.high_open) else b
+    return Span(low.low, high.high, low.low_open, high.high_open)
+
+
+def hull(a: Span, b: Span) -> Span:
+    low = a if a.low < b.low or (a.low == b.low and not a.low_open) else b
+    high = a if a.high > b.high or (a.high == b.high and not a.high_open) else b
+    return Span(low.low, high.high, low.low_open, high.high_open)
+
+
+def negated(a: Span) -> Span:
+    return Span(_down(-a.high), _up(-a.low), a.high_open, a.low_open)
+
+
+def plus(a: Span, b: Span) -> Span:
+    return Span(_down(a.low + b.low), _up(a.high + b.high), a.low_open or b.low_open, a.high_open or b.high_open)
+
+
+def _corner(x: arb, x_open: bool, y: arb, y_open: bool) -> Span:
+    if x.is_zero() or y.is_zero():
+        is_open = not ((x.is_zero() and not x_open) or (y.is_zero() and not y_open))
+        return Span(_ZERO, _ZERO, is_open, is_open)
+    value = x * y
+    if value.is_finite():
+        return Span(value.lower(), value.upper(), x_open or y_open, x_open or y_open)
+    end = TOP if (x > 0) == (y > 0) else BOTTOM
+    return Span(end, end, True, True)
+
+
+def product(a: Span, b: Span) -> Span:
+    return hull(
+        hull(_corner(a.low, a.low_open, b.low, b.low_open), _corner(a.low, a.low_open, b.high, b.high_open)),
+        hull(_corner(a.high, a.high_open, b.low, b.low_open), _corner(a.high, a.high_open, b.high, b.high_open)),
+    )
+
+
+def multiple(c: Fraction | int, a: Span) -> Span:
+    if c < 0:
+        c, a = -c, negated(a)
+    if c in (0, 1):
+        return a if c else Span(_ZERO, _ZERO)
+    factor = to_ball(c)
+    return Span(_down(factor * a.low), _up(factor * a.high), a.low_open, a.high_open)
+
+
+def _inverse(a: Span) -> Span:
+    if a.low < 0:
+        return negated(_inverse(negated(a))) if a.high <= 0 else LINE
+    low = _down(1 / a.high) if a.high.is_finite() else _ZERO
+    return Span(low, _up(1 / a.low), a.high_open or not a.high.is_finite(), a.low_open)
+
+
+def _magnitude(a: Span) -> Span:
+    if a.low >= 0 or a.high <= 0:
+        return a if a.low >= 0 else negated(a)
+    both = hull(a, negated(a))
+    return Span(_ZERO, both.high, False, both.high_open)
+
+
+def _rising(function: Callable[[arb], arb], a: Span, domain: Span, image: Span) -> Span:
+    """The image under a strictly increasing function that maps `domain` into `image`."""
+    a = meet(a, domain)
+    if a.empty:
+        return image
+    low = _down(function(a.low)) if a.low.is_finite() else BOTTOM
+    high = _up(function(a.high)) if a.high.is_finite() else TOP
+    return meet(Span(low, high, a.low_open, a.high_open), image)
+
+
+_POSITIVE, _NONNEGATIVE = Span(_ZERO, TOP, True, True), Span(_ZERO, TOP, False, True)
+_CLOSED_UNIT, _OPEN_UNIT = Span(arb(-1), _ONE), Span(arb(-1), _ONE, True, True)
+_DOMAIN_AND_IMAGE = {
+    "exp": (LINE, _POSITIVE),
+    "softplus": (LINE, _POSITIVE),
+    "sigmoid": (LINE, Span(_ZERO, _ONE, True, True)),
+    "tanh": (LINE, _OPEN_UNIT),
+    "erf": (LINE, _OPEN_UNIT),
+    "log": (_POSITIVE, LINE),
+    "sqrt": (_NONNEGATIVE, _NONNEGATIVE),
+    "sinh": (LINE, LINE),
+    "asinh": (LINE, LINE),
+    "atanh": (_OPEN_UNIT, LINE),
+    "asin": (_CLOSED_UNIT, LINE),
+}
+
+
+def real_power(a: Span, exponent: Fraction | int) -> Span:
+    if exponent <= 0:
+        return _inverse(real_power(a, -exponent)) if exponent else Span(_ONE, _ONE)
+    if exponent.denominator != 1:
+        return _rising(lambda t: t ** to_ball(exponent) if t > 0 else t, a, _NONNEGATIVE, _NONNEGATIVE)
+    if exponent % 2:
+        return _rising(lambda t: t ** int(exponent), a, LINE, LINE)
+    return _rising(lambda t: t ** int(exponent), _magnitude(a), _NONNEGATIVE, _NONNEGATIVE)
+
+
+def _wave(function: Callable[[arb], arb], a: Span, peak: float) -> Span:
+    """sin or cos, which is 1 at `peak` half turns. Between its extremes it is monotone."""
+    if not a.bounded:
+        return _CLOSED_UNIT
+    result = hull(around(function(a.low)), around(function(a.high)))
+    for value, phase in ((_ONE, peak), (arb(-1), peak + 1)):
+        if ((a.ball / arb.pi() - phase) / 2).contains_integer():
+            result = hull(result, Span(value, value))
+    return meet(result, _CLOSED_UNIT)
+
+
+def _largest(a: Span, b: Span) -> Span:
+    low, high = meet(a, b), hull(a, b)
+    return Span(low.low, high.high, low.low_open, high.high_open)
+
+
+def _operation(node: Node, args: Sequence[Span]) -> Span:
+    op, a = node.op, args[0] if args else LINE
+    if op in _DOMAIN_AND_IMAGE:
+        return _rising(lambda t: apply(node, [t]), a, *_DOMAIN_AND_IMAGE[op])
+    match op:
+        case "affine":
+            terms = (multiple(c, term) for c, term in zip(node.data[0], args, strict=True))
+            return functools.reduce(plus, terms, around(to_ball(node.data[1])))
+        case "mul":
+            if len(args) == 2 and node.args[0] is node.args[1]:
+                return real_power(a, 2)
+            return functools.reduce(product, args)
+        case "div":
+            return product(a, _inverse(args[1]))
+        case "ipow":
+            return real_power(a, node.data)
+        case "pow" if node.args[1].op == "const":
+            return real_power(a, node.args[1].data)
+        case "pow" if -1 not in a.signs:
+            if 0 in a.signs:
+                return _NONNEGATIVE
+            return _rising(arb.exp, product(args[1], _rising(arb.log, a, _POSITIVE, LINE)), LINE, _POSITIVE)
+        case "atan":
+            return _rising(arb.atan, a, LINE, Span(_down(-arb.pi() / 2), _up(arb.pi() / 2), True, True))
+        case "acos":
+            return _rising(lambda t: (-t).acos(), negated(a), _CLOSED_UNIT, _NONNEGATIVE)
+        case "cosh":
+            return _rising(arb.cosh, _magnitude(a), _NONNEGATIVE, Span(_ONE, TOP))
+        case "sin":
+            return _wave(arb.sin, a, 0.5)
+        case "cos":
+            return _wave(arb.cos, a, 0)
+        case "abs":
+            return _magnitude(a)
+        case "relu":
+            return _largest(a, Span(_ZERO, _ZERO))
+        case "max":
+            return functools.reduce(_largest, args)
+        case "min":
+            return negated(functools.reduce(_largest, map(negated, args)))
+        case "sign" | "step":
+            ends = [arb(s) if op == "sign" else arb(s + 1) / 2 for s in sorted(a.signs or (0,))]
+            return Span(ends[0], ends[-1])
+        case "foreign" if foreign_name(node) in ("gamma", "factorial") and a.signs == {1}:
+            return meet(around(apply(node, [a.ball])), _POSITIVE)
+        case "foreign" if foreign_name(node) == "erfc":
+            return _rising(lambda t: (-t).erfc(), negated(a), LINE, Span(_ZERO, arb(2), True, True))
+    return around(apply(node, [span.ball for span in args]))
+
+
+class Enclosures:
+    """Spans over a box. `known` narrows chosen nodes, and is trusted."""
+
+    def __init__(self, box: Mapping[str, Span], known: Mapping[Node, Span] | None = None) -> None:
+        self._box, self._known = box, known or {}
+        self.spans: dict[Node, Span] = {}
+
+    def __call__(self, root: Node) -> Span:
+        if root not in self.spans:
+            self.evaluate(topological(root, stop=lambda n: n in self.spans or n.op in BINDERS))
+        return self.spans[root]
+
+    def evaluate(self, order: Sequence[Node]) -> None:
+        spans = self.spans
+        for node in order:
+            if node in spans:
+                continue
+            if node.op == "var":
+                span = self._box.get(node.data, LINE)
+            elif node.op in FORMULAS or node.op in BINDERS:
+                span = LINE
+            elif node.op == "piecewise":
+                span = functools.reduce(hull, self._branches(node))
+            else:
+                span = _operation(node, [spans[a] for a in node.args])
+            if node in self._known:
+                span = meet(span, self._known[node])
+            spans[node] = LINE if span.empty else span
+
+    def _branches(self, node: Node) -> list[Span]:
+        branches = []
+        for value, condition in zip(node.args[::2], node.args[1::2], strict=True):
+            holds = None
+            if condition.op in OF_RELATION:
+                signs = plus(self.spans[condition.args[0]], negated(self.spans[condition.args[1]])).signs
+                holds = signs <= OF_RELATION[condition.op] or (None if signs & OF_RELATION[condition.op] else False)
+            branches += [self.spans[value]] if holds is not False else []
+            if holds:
+                break
+        return branches or [LINE]

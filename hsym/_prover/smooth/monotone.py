@@ -1,0 +1,234 @@
+"""Proofs by the sign of a derivative: a function is smallest at an end of each fibre, or at a critical point.
+
+A goal is first divided by a factor of known sign, chosen so that differentiating removes a function or a variable.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from hsym._core.graph import INFINITY, MINUS_INFINITY, ONE, ZERO, Node, var
+from hsym._core.walk import free_names, substitute
+from hsym._numeric.exact import Undefined
+from hsym._prover.smooth.derivative import derivative, is_smooth, regularity
+from hsym._prover.smooth.expansion import limit
+from hsym._prover.smooth.fibres import Bound, Fibres
+from hsym._prover.smooth.proof import Attempt, Note, Proof, every
+from hsym._prover.smooth.region import Region
+from hsym._prover.smooth.ring import UNIT, Product, TooLarge, atom, atoms_of
+from hsym._prover.smooth.sampling import sure_sign
+from hsym._prover.smooth.signs import NEGATIVE, NONNEGATIVE, NONZERO, NULL, POSITIVE, Literal, Signs, scaled, size
+from hsym._prover.smooth.solving import by_moving_part, by_power, crossing, difficulty
+
+if TYPE_CHECKING:
+    from hsym._prover.smooth.prover import Prover
+
+_LARGEST_SLOPE = 900
+
+
+def attempts(prover: Prover, goal: Literal, region: Region, base: Node, depth: int) -> list[Attempt]:
+    """Arguments that the samples do not rule out, the most promising first. `base` is the goal's one open factor."""
+    direction = 1 if 1 in goal.signs else -1
+    whole = region.algebra.form(goal.node).scale(direction)
+    ranked: list[tuple[tuple[int, ...], Attempt]] = []
+    for name in sorted(free_names(base)):
+        for form in _quotients(region, whole, base, name):
+            function = region.algebra.node(form)
+            if is_smooth(function, name):
+                line = _Line(prover, function, name, 0 not in goal.signs, depth - 1)
+                try:
+                    ranked += line.attempts(region)
+                except (TooLarge, Undefined):
+                    continue
+    return [attempt for _, attempt in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def _quotients(region: Region, whole: Product, base: Node, name: str) -> list[Product]:
+    """Positive multiples of `whole`, defined wherever it is."""
+    ring, algebra, poly = region.ring, region.algebra, region.ring.poly(base)
+    found = [whole]
+    others = algebra.signs(Product(whole.coefficient, whole.factors - {(base, 1)}))
+    if (base, 1) not in whole.factors or others not in (POSITIVE, NEGATIVE):
+        return found
+    divisors = [UNIT]
+    for node in atoms_of(poly):
+        powers = by_power(poly, node)
+        if free_names(node) and len(powers) <= 3:
+            divisors += [
+                ring.multiply(ring.collect(powers[n]), atom(node, n) if node.op == "exp" and n else UNIT)
+                for n in (max(powers), min(powers))
+                if n or node.op == "exp"
+            ]
+    for divisor in divisors:
+        moving = Product(Fraction(1), frozenset(pair for pair in divisor.factors if name in free_names(pair[0])))
+        if (signs := algebra.signs(moving)) in (POSITIVE, NEGATIVE):
+            found.append(ring.divide(atom(base), moving).scale(min(signs) * min(others)))
+    distinct = {
+        frozenset(pair for pair in form.factors if name in free_names(pair[0])): form for form in reversed(found)
+    }
+    return list(reversed(distinct.values()))[:6]
+
+
+@dataclass
+class _Line:
+    """The goal `function >= 0`, or `> 0` if `strict`, as the variable `name` alone moves."""
+
+    prover: Prover
+    function: Node
+    name: str
+    strict: bool
+    depth: int
+
+    @cached_property
+    def slope(self) -> Node:
+        return derivative(self.function, self.name)
+
+    def attempts(self, region: Region) -> Iterator[tuple[tuple[int, ...], Attempt]]:
+        interior = self.prover.fibres(region, self.name).interior
+        if not interior.samples(free_names(self.function)):
+            return
+        product, _ = interior.reduce(interior.algebra.form(self.slope), POSITIVE)
+        factors = sorted((base for base, _ in product.factors), key=size)
+        if size(*factors) > _LARGEST_SLOPE:
+            return
+        cuts = self._cuts(interior, factors)
+        hard = [f for f in factors if difficulty(f) and not crossing(interior.algebra, atom(f), self.name)]
+        cost = (max((len(free_names(f)) for f in hard), default=0), sum(map(difficulty, hard)), size(*factors))
+        if cuts is not None:
+            yield (0, *cost, len(cuts)), partial(self._in_cases, region, cuts)
+            return
+        if interior.seen_signs(derivative(self.slope, self.name)) <= {-1, 0}:
+            yield (1, *cost), partial(self._concave, region)
+        elif self.depth:
+            yield (2, *cost), partial(self._critical, region)
+
+    # ---- Where the slope changes sign ----
+
+    def _cuts(self, interior: Region, factors: list[Node]) -> list[Node] | None:
+        """Nodes whose signs seem to settle that of the slope."""
+        x, others = var(self.name), sorted(free_names(self.function) - {self.name})
+        solved = []
+        for factor in factors:
+            if not interior.seen_signs(factor) >= NONZERO:
+                continue
+            if self.name not in free_names(factor):
+                solved.append(factor)
+            elif found := crossing(interior.algebra, atom(factor), self.name):
+                solved.append(x - found.at)
+            elif len(groups := by_moving_part(interior.ring.poly(factor), self.name)) == 2:
+                weights = [interior.algebra.node(interior.ring.collect(poly)) for poly in groups.values()]
+                solved += [weight for weight in weights if interior.seen_signs(weight) >= NONZERO][:1]
+        anchors = [ZERO, ONE, -ONE, ONE / 2, *(s * var(y) for y in others for s in (1, -1))]
+        guessed = [x - anchor for anchor in anchors] + [var(y) for y in others]
+        guessed += [var(y) - var(z) for y, z in itertools.combinations(others, 2)] + [var(y) - 1 for y in others]
+        points = interior.samples(free_names(self.function))
+
+        def signs(node: Node) -> list[int | None]:
+            return [sure_sign(interior.space.programs[node](point)) for point in points]
+
+        slopes, columns = signs(self.slope), {node: signs(node) for node in solved + guessed}
+        options = [solved[:3], *([*solved[:2], guess] for guess in guessed)]
+        options += [list(pair) for pair in itertools.combinations(guessed, 2)] if not solved else []
+        for cuts in options:
+            seen: dict[tuple[int | None, ...], int] = {}
+            rows = zip(slopes, *(columns[cut] for cut in cuts), strict=True)
+            if all(seen.setdefault(tuple(sides), s) == s for s, *sides in rows if s):
+                return cuts
+        return None
+
+    def _in_cases(self, region: Region, cuts: list[Node]) -> Proof | None:
+        def proofs() -> Iterator[Proof | None]:
+            yield from (self.prover.defined(cut, region) for cut in cuts)
+            for sides in itertools.product((NONNEGATIVE, NEGATIVE), repeat=len(cuts)):
+                part = region.where(*map(Literal, cuts, sides))
+                yield Proof() if part.empty else self._monotone(part)
+
+        return every(
+            proofs(),
+            Note("Split by the sign of " + " and ".join(["{}"] * len(cuts)) + ".", tuple(cuts)) if cuts else None,
+        )
+
+    # ---- Arguments ----
+
+    def _goal(self, node: Node, strict: bool) -> Literal:
+        return Literal(node, POSITIVE if strict else NONNEGATIVE)
+
+    def _monotone(self, region: Region) -> Proof | None:
+        along = self.prover.fibres(region, self.name)
+        seen = along.interior.seen_signs(self.slope)
+        if seen >= NONZERO or not seen:
+            return self.prover.prove(self._goal(self.function, self.strict), region, self.depth)
+        side = -1 if -1 in seen else 1
+        note = Note(
+            f"{{}} {'rises' if side > 0 else 'falls'} with {{}}, so it is least at one end.",
+            (self.function, var(self.name)),
+        )
+        return self._by_ends(along, (side,), self.slope, scaled(NONNEGATIVE, side), note)
+
+    def _concave(self, region: Region) -> Proof | None:
+        note = Note("{} is concave in {}, so it is least at an end.", (self.function, var(self.name)))
+        bend = derivative(self.slope, self.name)
+        return self._by_ends(self.prover.fibres(region, self.name), (1, -1), bend, scaled(NONNEGATIVE, -1), note)
+
+    def _by_ends(self, along: Fibres, sides: tuple[int, ...], rate: Node, signs: Signs, note: Note) -> Proof | None:
+        def proofs(strict_rate: bool) -> Iterator[Proof | None]:
+            for side in sides:
+                for bound, base in along.ends(side):
+                    yield self._end(bound, side, base, self.strict and not (strict_rate and bound.strict))
+            yield self._regular(along)
+            if strict_rate:
+                yield self.prover.prove(Literal(rate, signs - NULL), self._off_zeros(along.interior, rate), self.depth)
+            else:
+                yield self.prover.prove(Literal(rate, signs), along.interior, self.depth)
+
+        return every(proofs(False), note) or (every(proofs(True), note) if self.strict else None)
+
+    def _off_zeros(self, interior: Region, rate: Node) -> Region:
+        """A rate that is continuous may vanish at a few points of each fibre, and still act strictly."""
+        x, form = var(self.name), interior.algebra.form(rate)
+        crossings = (crossing(interior.algebra, atom(base), self.name) for base, _ in form.factors)
+        return interior.where(*(Literal(x - found.at, NONZERO) for found in crossings if found))
+
+    def _critical(self, region: Region) -> Proof | None:
+        along = self.prover.fibres(region, self.name)
+
+        def proofs() -> Iterator[Proof | None]:
+            for side in (1, -1):
+                for bound, base in along.ends(side):
+                    yield self._end(bound, side, base, self.strict and not bound.strict)
+            yield self._regular(along)
+            level = along.interior.where(Literal(self.slope, NULL))
+            yield self.prover.prove(self._goal(self.function, self.strict), level, self.depth - 1)
+
+        note = Note("{} is least at an end or where its derivative in {} is zero.", (self.function, var(self.name)))
+        return every(proofs(), note)
+
+    def _regular(self, along: Fibres) -> Proof | None:
+        """The function is defined and differentiable inside each fibre. Inner operations come first."""
+        conditions = regularity(self.function, self.name)
+        proof = every(self.prover.prove(condition, along.interior, min(self.depth, 1)) for condition in conditions)
+        return proof and Proof(solver=proof.solver)
+
+    def _end(self, bound: Bound, side: int, base: Region, strict: bool) -> Proof | None:
+        """The function is continuous on its domain, so its limit at an end is its value there, if it has one."""
+        if base.empty:
+            return Proof()
+        value: Node | None = None
+        defined = None
+        if bound.at.op != "inf":
+            value = substitute(self.function, {self.name: bound.at})
+            defined = self.prover.defined(value, base)
+        if defined is None:
+            value, defined = limit(base.algebra, self.function, self.name, bound.at, side), Proof()
+        if value is None or value is MINUS_INFINITY:
+            return None
+        if value is INFINITY:
+            return Proof()
+        at = {self.name: bound.at} if bound.at.op != "inf" else {}
+        proof = self.prover.prove_at(at, self._goal(value, strict), base, self.depth)
+        return every([defined, proof], Note("Let {} tend to {}.", (var(self.name), bound.at)))

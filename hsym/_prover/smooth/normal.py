@@ -1,0 +1,288 @@
+"""The normal form: every function is written with exp, log, roots, erf, sin, cos, asin, atan, gamma and abs.
+
+The form of a node is defined, and equal to the node, at each point of the region at which the node is defined.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+
+from flint import fmpz
+
+from hsym._core.definedness import foreign_name
+from hsym._core.graph import BINDERS, ONE, PI, ZERO, Node, Rational, compare, const, make, topological
+from hsym._numeric.exact import Undefined
+from hsym._prover.integers import is_whole
+from hsym._prover.smooth import special
+from hsym._prover.smooth.ring import NOUGHT, UNIT, Product, Ring, TooLarge, atom, number
+from hsym._prover.smooth.signs import (
+    NEGATIVE,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    OF_RELATION,
+    POSITIVE,
+    Signs,
+    raised,
+    sign,
+    times,
+)
+
+_HALF = Fraction(1, 2)
+_HIGHEST_POWER = 4096
+
+
+def _exp(u: Node) -> Node:
+    return make("exp", u)
+
+
+DEFINITIONS: dict[str, Callable[[Node], Node]] = {
+    "sigmoid": lambda u: 1 / (1 + _exp(-u)),
+    "softplus": lambda u: make("log", 1 + _exp(u)),
+    "sinh": lambda u: (_exp(u) - _exp(-u)) / 2,
+    "cosh": lambda u: (_exp(u) + _exp(-u)) / 2,
+    "tanh": lambda u: (_exp(2 * u) - 1) / (_exp(2 * u) + 1),
+    "asinh": lambda u: make("log", u + make("sqrt", u**2 + 1)),
+    "atanh": lambda u: make("log", (1 + u) / (1 - u)) / 2,
+    "tan": lambda u: make("sin", u) / make("cos", u),
+    "acos": lambda u: PI / 2 - make("asin", u),
+    "relu": lambda u: (u + make("abs", u)) / 2,
+    "step": lambda u: (make("sign", u) + 1) / 2,
+    "erfc": lambda u: 1 - make("erf", u),
+}
+
+
+def _primes(value: Fraction) -> list[tuple[int, int]]:
+    """Factors of a positive rational. Large ones may be composite, which costs only completeness."""
+    found = []
+    for part, direction in ((value.numerator, 1), (value.denominator, -1)):
+        if part.bit_length() <= 64:
+            found += [(int(p), direction * int(n)) for p, n in fmpz(part).factor()]
+            continue
+        for prime in (2, 3, 5, 7):
+            count = 0
+            while part % prime == 0:
+                part, count = part // prime, count + 1
+            found += [(prime, direction * count)] if count else []
+        found += [(part, direction)] if part > 1 else []
+    return found
+
+
+class Algebra:
+    """Normal forms in one region. `base_signs` gives the signs that an atom or an irreducible sum may have there."""
+
+    def __init__(self, ring: Ring, base_signs: Callable[[Node], Signs], integers: frozenset[str]) -> None:
+        self.ring, self.base_signs, self.integers = ring, base_signs, integers
+        self._forms: dict[Node, Product] = {}
+
+    def form(self, root: Node) -> Product:
+        """Raises `TooLarge`, or `Undefined` if the node is defined nowhere in the region."""
+        forms = self._forms
+        if root not in forms:
+            for node in topological(root, stop=lambda n: n in forms or n.op == "piecewise" or n.op in BINDERS):
+                if node not in forms:
+                    self.ring.deadline.check()
+                    forms[node] = self._form(node)
+        return forms[root]
+
+    def node(self, product: Product) -> Node:
+        node = self.ring.node(product)
+        self._forms.setdefault(node, product)
+        return node
+
+    def simplify(self, node: Node) -> Node:
+        return self.node(self.form(node))
+
+    def signs(self, product: Product) -> Signs:
+        result = frozenset({sign(product.coefficient)})
+        for base, exponent in product.factors:
+            result = times(result, raised(self.base_signs(base), exponent))
+        return result
+
+    def is_whole(self, node: Node) -> bool:
+        return is_whole(node, self.integers)
+
+    def _form(self, node: Node) -> Product:
+        ring = self.ring
+        op = (foreign_name(node) or "foreign") if node.op == "foreign" else node.op
+        if op == "piecewise":
+            return self._piecewise(node)
+        if op in BINDERS:
+            return atom(node)
+        if op in DEFINITIONS:
+            return self.form(DEFINITIONS[op](node.args[0]))
+        args = [self._forms[a] for a in node.args]
+        match op:
+            case "const":
+                return number(node.data)
+            case "inf":
+                raise Undefined
+            case "affine":
+                return ring.add(*(a.scale(c) for c, a in zip(node.data[0], args, strict=True)), number(node.data[1]))
+            case "mul":
+                return ring.multiply(*args)
+            case "div":
+                return ring.divide(*args)
+            case "ipow":
+                return ring.power(args[0], node.data)
+            case "sqrt":
+                return self.root(args[0], _HALF)
+            case "pow":
+                return self._power(*args)
+            case "exp":
+                return self.exp(args[0])
+            case "log":
+                return self.log(args[0])
+            case "abs":
+                return self.abs(args[0])
+            case "sign":
+                return self._sign(args[0])
+            case "max" | "min":
+                return self._extreme(args, 1 if op == "max" else -1)
+            case "root":
+                *lower, leading = node.data[0]
+                terms = [ring.power(atom(node), k).scale(Fraction(-c, leading)) for k, c in enumerate(lower)]
+                ring.declare_power(node, len(lower), ring.add(*terms), in_products=False)
+                return atom(node)
+        known = special.form(self, op, args)
+        return known if known is not None else atom(make(node.op, *map(self.node, args), data=node.data))
+
+    # ---- Exponentials, logarithms and powers ----
+
+    def exp(self, exponent: Product) -> Product:
+        parts = []
+        for c, monomial in self.ring.summands(exponent):
+            unit = self.node(Product(Fraction(1), monomial))
+            if unit.op == "log" and abs(c) <= _HIGHEST_POWER:
+                parts.append(self.root(self.form(unit.args[0]), c))
+            else:
+                parts.append(atom(_exp(unit), c))
+        return self.ring.multiply(*parts)
+
+    def _separate(self, product: Product) -> tuple[list[tuple[Product, Rational]], Product]:
+        """`product` as powers of factors that are not negative, times a rest with odd exponents."""
+        ring = self.ring
+        known: list[tuple[Product, Rational]] = [(number(p), n) for p, n in _primes(abs(product.coefficient))]
+        rest = number(sign(product.coefficient))
+        for base, exponent in product.factors:
+            signs = self.base_signs(base)
+            if exponent.denominator != 1 or signs <= NONNEGATIVE:
+                known.append((number(base.data) if base.op == "const" else atom(base), exponent))
+            elif signs <= NONPOSITIVE:
+                known.append((atom(base).scale(-1), exponent))
+                rest = rest.scale(-1 if exponent % 2 else 1)
+            elif exponent % 2 == 0:
+                known.append((self.abs(atom(base)), exponent))
+            else:
+                rest = ring.multiply(rest, atom(base, exponent))
+        return known, rest
+
+    def log(self, argument: Product) -> Product:
+        if not argument.coefficient:
+            raise Undefined
+        # The argument is positive, so no factor is zero, and the rest is positive as the known factors are.
+        known, rest = self._separate(argument)
+        if len(rest.factors) == 1:
+            ((base, exponent),) = rest.factors
+            known.append((atom(base).scale(rest.coefficient), exponent))
+        elif rest.factors:
+            known.append((rest, 1))
+        elif rest.coefficient < 0:
+            raise Undefined
+        terms = []
+        for part, exponent in known:
+            node = self.node(part)
+            terms.append((self.form(node.args[0]) if node.op == "exp" else atom(make("log", node))).scale(exponent))
+        return self.ring.add(*terms)
+
+    def root(self, base: Product, exponent: Fraction) -> Product:
+        """A rational power."""
+        ring = self.ring
+        if exponent.denominator == 1:
+            return ring.power(base, exponent.numerator)
+        if not base.coefficient:
+            return ring.power(base, sign(exponent))
+        known, rest = self._separate(base)
+        # Where a known factor is zero, the rest may be negative, and its root would not be defined.
+        vanishing = [(part, n) for part, n in known if exponent > 0 and n > 0 and 0 in self.signs(part)]
+        if rest != UNIT and vanishing:
+            if not rest.factors:
+                return NOUGHT
+            known = [pair for pair in known if pair not in vanishing]
+            if any(n.denominator != 1 for _, n in vanishing):
+                return atom(make("pow", self.node(base), const(exponent)))
+            rest = ring.multiply(rest, *(ring.power(part, int(n)) for part, n in vanishing))
+        if rest.coefficient < 0 and not rest.factors:
+            raise Undefined
+        if [n % 2 for _, n in rest.factors] == [1]:
+            ((single, n),) = rest.factors
+            known.append((atom(single).scale(rest.coefficient), n))
+        elif rest.factors:
+            below = Product(Fraction(1), frozenset((b, -n) for b, n in rest.factors if n < 0))
+            known.append((ring.multiply(rest, below, below), 1))
+            known += [(self.abs(atom(b)), -2 * n) for b, n in below.factors]
+        return ring.multiply(*(atom(ring.as_base(part), n * exponent) for part, n in known))
+
+    def _power(self, base: Product, exponent: Product) -> Product:
+        if not exponent.factors and abs(exponent.coefficient) <= _HIGHEST_POWER:
+            return self.root(base, exponent.coefficient)
+        signs = self.signs(base)
+        if signs <= POSITIVE:
+            return self.exp(self.ring.multiply(exponent, self.log(base)))
+        b, e = self.node(base), self.node(exponent)
+        positive = _exp(e * make("log", b))
+        negative = make("cos", PI * e) * _exp(e * make("log", -b))  # defined only for a whole exponent
+        if signs <= NEGATIVE:
+            return self.form(negative)
+        zero = make("piecewise", ONE, compare("eq", e, 0), ZERO, compare("gt", e, 0))
+        return self.form(
+            make("piecewise", positive, compare("gt", b, 0), zero, compare("eq", b, 0), negative, compare("lt", b, 0))
+        )
+
+    # ---- Kinks ----
+
+    def abs(self, argument: Product) -> Product:
+        parts = [number(abs(argument.coefficient))]
+        for base, exponent in argument.factors:
+            signs = self.base_signs(base)
+            if exponent.denominator != 1 or exponent % 2 == 0 or signs <= NONNEGATIVE:
+                parts.append(atom(base, exponent))
+            elif signs <= NONPOSITIVE:
+                parts.append(atom(base, exponent).scale(-1))
+            else:
+                self.ring.declare_power(make("abs", base), 2, self.ring.power(atom(base), 2))
+                parts.append(atom(make("abs", base), exponent))
+        return self.ring.multiply(*parts)
+
+    def _sign(self, argument: Product) -> Product:
+        signs = self.signs(argument)
+        if len(signs) == 1:
+            return number(min(signs))
+        return atom(make("sign", self.node(Product(Fraction(1), argument.factors)))).scale(sign(argument.coefficient))
+
+    def _extreme(self, args: Iterable[Product], direction: int) -> Product:
+        best, *others = sorted(args, key=lambda a: self.node(a).digest)
+        if len(others) > 5:
+            raise TooLarge
+        for other in others:
+            gap = self.abs(self.ring.subtract(best, other))
+            best = self.ring.add(best, other, gap.scale(direction)).scale(_HALF)
+        return best
+
+    def _piecewise(self, node: Node) -> Product:
+        for value, condition in zip(node.args[::2], node.args[1::2], strict=True):
+            holds = self._truth(condition)
+            if holds is None:
+                return atom(node)
+            if holds:
+                return self.form(value)
+        raise Undefined
+
+    def _truth(self, condition: Node) -> bool | None:
+        """The value of a condition wherever it has one, if that is plain."""
+        if condition.op in ("and", "or") and not condition.args:
+            return condition.op == "and"
+        if condition.op not in OF_RELATION:
+            return None
+        signs = self.signs(self.form(condition.args[0] - condition.args[1]))
+        return True if signs <= OF_RELATION[condition.op] else None if signs & OF_RELATION[condition.op] else False

@@ -170,7 +170,7 @@ def _sum(terms: Sequence[tuple[Fraction | int, Text]], constant: Fraction | int)
         signed.append((top < 0, body if bottom == 1 else f"{body}/{_digits(bottom)}"))
     if constant or not signed:
         leads = constant > 0 and bool(signed) and signed[0][0]
-        signed.insert(0 if leads else len(signed), (constant < 0, number(abs(constant))))
+        signed.insert(0 if leads else len(signed), (constant < 0, number(constant).lstrip("-")))
     joined = "-" * signed[0][0] + signed[0][1] + "".join([f" {'-' if neg else '+'} {s}" for neg, s in signed[1:]])
     is_product = len(signed) == len(terms) == 1 and not signed[0][0] and terms[0][0] != 1
     return joined, PRODUCT if is_product else SUM

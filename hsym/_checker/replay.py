@@ -1,0 +1,235 @@
+"""Replays a certificate. A proof denies its claim; then each step adds a clause that follows, until one is empty."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+from hsym._checker import printer
+from hsym._checker.bounds import Bounds, Network
+from hsym._checker.polynomials import Poly, combine, constant, degree, is_constant, multiply, solve, substitute
+from hsym._checker.printer import Row
+from hsym._checker.reading import Budget, Rejected, TooLarge, index, is_formula, items, rational, read_rows, require
+from hsym._checker.roots import find_solution
+from hsym._checker.theory import FALSE, NEGATIVE, POSITIVE, ZERO, Theory, bits, plain
+
+FORMAT = 1
+_PROOF = {"rows", "claim", "instances", "cuts", "bounds", "steps"}
+_TERMS_PER_STEP = 500  # added to the budget, so that a long proof is no harder to check than its steps
+
+Statement = tuple[list[Row], int]
+
+
+def check(
+    certificate: object,
+    *,
+    exponent: int = 100_000,
+    number_bits: int = 1_000_000,
+    expansion_terms: int = 20_000_000,
+    poll: Callable[[], object] = lambda: None,
+) -> str:
+    """What `certificate` proves, or `False at x = ...: claim` for a counterexample. Raises `Rejected` otherwise.
+
+    The options bound the work. `poll` is called often, and may raise to stop the replay.
+    """
+    budget = Budget(exponent, number_bits, expansion_terms, poll)
+    if not isinstance(certificate, dict) or type(certificate.get("format")) is not int:
+        raise Rejected('expected a JSON object with a whole number as its "format"')
+    require(certificate["format"] == FORMAT, f"this version of hsym reads certificates of format {FORMAT} only")
+    if "witness" in certificate:
+        return _counterexample(_fields(certificate, {"format", "rows", "claim", "witness"}), budget)
+    lemmas: list[Statement] = []
+    for proof in items(_fields(certificate, _PROOF | {"format", "lemmas"})["lemmas"]):
+        lemmas.append(_prove(_fields(proof, _PROOF), lemmas, budget))
+    return printer.text(*_prove(certificate, lemmas, budget))
+
+
+def _fields(value: object, names: set[str]) -> dict[str, Any]:
+    if not isinstance(value, dict) or value.keys() != names:
+        raise Rejected(f"expected an object with exactly the fields {', '.join(sorted(names))}")
+    return value
+
+
+def _statement(fields: dict[str, Any], budget: Budget) -> Statement:
+    rows = read_rows(fields["rows"], budget)
+    require(is_formula(rows[index(fields["claim"], len(rows))]), "the claim is not a formula")
+    return rows, fields["claim"]
+
+
+def _names(rows: list[Row]) -> set[str]:
+    return {data for op, _, data in rows if op == "var"}
+
+
+def _counterexample(fields: dict[str, Any], budget: Budget) -> str:
+    rows, claim = _statement(fields, budget)
+    witness = fields["witness"]
+    require(isinstance(witness, dict) and witness.keys() == _names(rows), "a witness gives each variable one value")
+    point = {name: rational(witness[name], budget) for name in sorted(witness)}
+    holds, fails = Theory(budget).lower(rows, {name: plain(value) for name, value in point.items()})[claim]
+    require(holds == FALSE, "the claim holds at the witness")
+    place = ", ".join(f"{printer.name(name)} = {printer.number(value)}" for name, value in point.items())
+    verdict = "False" + (f" at {place}" if place else "") + (" (undefined)" if fails == FALSE else "")
+    return f"{verdict}: {printer.text(rows, claim)}"
+
+
+def _prove(fields: dict[str, Any], lemmas: list[Statement], budget: Budget) -> Statement:
+    rows, claim = _statement(fields, budget)
+    instances = []
+    for instance in items(fields["instances"]):
+        number, places = items(instance, 2)
+        lemma = lemmas[index(number, len(lemmas))]
+        require(isinstance(places, dict) and places.keys() <= _names(lemma[0]), "arguments go by a lemma's variables")
+        require(not any(is_formula(rows[index(p, len(rows))]) for p in places.values()), "an argument is a formula")
+        instances.append((*lemma, places))
+    theory = Theory(budget)
+    theory.deny(rows, claim, instances)
+    _Replay(theory).run(items(fields["cuts"]), items(fields["bounds"]), items(fields["steps"]))
+    return rows, claim
+
+
+class _Replay:
+    """The rules. Each but `resolve` shows that the literals it reads cannot all hold, and returns their negations."""
+
+    def __init__(self, theory: Theory) -> None:
+        self.theory, self.budget = theory, theory.budget
+        self.clauses: list[int] = []
+        self.bounds: list[Bounds] = []
+        self.solutions: dict[int, tuple[int, Poly] | None] = {}
+        self.denied = 0  # the negations of the literals that the current step has read
+
+    def run(self, cuts: list[Any], bounds: list[Any], steps: list[Any]) -> None:
+        self.budget.spend(-_TERMS_PER_STEP * len(steps))
+        for axiom in self.theory.axioms:
+            clause = 0
+            for literal in axiom:
+                clause |= 0 if literal == FALSE else bits(literal)
+            self._keep(clause)
+        for cut in cuts:
+            self.theory.literal(self._polynomial(cut), ZERO)  # numbers it as a subject
+        for entry in bounds:
+            parent, literals, tightened = items(entry, 3)
+            start = None if parent is None else self.bounds[index(parent, len(self.bounds))]
+            ends = [index(end, 2 * len(self.theory.atoms)) for end in items(tightened)]
+            self.bounds.append(Bounds(self._network, start, map(self._literal, items(literals)), ends))
+        for number, step in enumerate(steps):
+            try:
+                self._keep(self._step(step))
+            except TooLarge:
+                raise
+            except Rejected as error:
+                raise Rejected(f"step {number}: {error}") from None
+        require(0 in self.clauses, "the steps reach no contradiction")
+
+    def _keep(self, clause: int) -> None:
+        self.budget.spend(clause.bit_length() // 128)
+        self.clauses.append(clause)
+
+    def _step(self, step: object) -> int:
+        self.denied = 0
+        match items(step):
+            case ["resolve", first, *chain] if len(chain) % 2 == 0:
+                return self._resolve(first, chain)
+            case ["linear", literals, weights, equations]:
+                self._contradict(*self._combination(literals, weights), equations)
+            case ["products", terms, equations]:
+                self._contradict(*self._products(terms), equations)
+            case ["roots", literals, equations]:
+                self._roots(literals, equations)
+            case ["relax", bounds, literals, weights, multipliers]:
+                self._relax(self.bounds[index(bounds, len(self.bounds))], literals, weights, multipliers)
+            case _:
+                raise Rejected("no rule has this name and number of parts")
+        return self.denied
+
+    # ---- Parts of steps ----
+
+    @cached_property
+    def _network(self) -> Network:
+        return Network(self.theory)
+
+    def _polynomial(self, terms: object) -> Poly:
+        parts = []
+        for term in items(terms):
+            c, atoms = items(term, 2)
+            monomial = sorted([index(atom, len(self.theory.atoms)) for atom in items(atoms)], reverse=True)
+            parts.append((rational(c, self.budget), {tuple(monomial): 1}))
+        return combine(parts)
+
+    def _literal(self, value: object) -> int:
+        literal = index(value, 8 * len(self.theory.subjects))
+        require(0 < literal & 7 < 7, "a literal allows one or two signs")
+        self.denied |= bits(literal ^ 7)
+        return literal
+
+    def _equations(self, subjects: object) -> list[tuple[int, Poly]]:
+        """Assume that these subjects are 0, and solve each for an atom."""
+        solutions = []
+        for subject in items(subjects):
+            if index(subject, len(self.theory.subjects)) not in self.solutions:
+                self.solutions[subject] = solve(self.theory.polynomial(subject))
+            if (solution := self.solutions[subject]) is None:
+                raise Rejected(f"subject {subject} cannot be solved for an atom")
+            self.denied |= (NEGATIVE | POSITIVE) << 3 * subject
+            solutions.append(solution)
+        return solutions
+
+    def _combination(self, literals: object, weights: object) -> tuple[Poly, bool]:
+        """A weighted sum of subjects, which is at least 0, and whether it is surely positive."""
+        terms, strict = [], False
+        for value, text in zip(items(literals), items(weights, len(items(literals))), strict=True):
+            literal, weight = self._literal(value), rational(text, self.budget)
+            require(weight and not literal & (NEGATIVE if weight > 0 else POSITIVE), "a term may be negative")
+            terms.append((weight, self.theory.polynomial(literal >> 3)))
+            strict = strict or not literal & ZERO
+        return combine(terms), strict
+
+    def _products(self, terms: object) -> tuple[Poly, bool]:
+        """A sum of weight * facts * factor^2, likewise. With an equation among the facts, the factor is not squared."""
+        products, strict = [], False
+        for term in items(terms):
+            text, values, factor = items(term, 3)
+            weight, literals = rational(text, self.budget), [self._literal(value) for value in items(values)]
+            require(weight > 0, "a weight is not positive")
+            product = self._polynomial(factor)
+            strict = strict or (bool(product) and is_constant(product) and not any(f & ZERO for f in literals))
+            if not any(literal & 7 == ZERO for literal in literals):
+                product = multiply(product, product, self.budget)
+            for literal in literals:
+                p = self.theory.polynomial(literal >> 3)
+                sign = constant(1) if not literal & NEGATIVE else p if literal & POSITIVE else constant(-1)
+                product = multiply(product, multiply(sign, p, self.budget), self.budget)
+            products.append((weight, product))
+        return combine(products), strict
+
+    # ---- Rules ----
+
+    def _resolve(self, first: object, chain: list[Any]) -> int:
+        """From `A or s in X` and `B or s in Y` follows `A or B or s in both X and Y`."""
+        clause = self.clauses[index(first, len(self.clauses))]
+        for subject, number in zip(chain[::2], chain[1::2], strict=True):
+            other = self.clauses[index(number, len(self.clauses))]
+            field = 7 << 3 * index(subject, len(self.theory.subjects))
+            clause = (clause | other) & ~field | clause & other
+        return clause
+
+    def _contradict(self, total: Poly, strict: bool, equations: object) -> None:
+        total = substitute(total, self._equations(equations), self.budget)
+        require(is_constant(total), "the atoms do not cancel")
+        require(total[()] < 0 if total else strict, "the sum is no contradiction")
+
+    def _roots(self, values: object, equations: object) -> None:
+        solutions, literals = self._equations(equations), [self._literal(value) for value in items(values)]
+        system = [(substitute(self.theory.polynomial(f >> 3), solutions, self.budget), f & 7) for f in literals]
+        require(find_solution(system, self.budget) is None, "the conditions have a solution")
+
+    def _relax(self, bounds: Bounds, literals: object, weights: object, pairs: object) -> None:
+        total, strict = self._combination(literals, weights)
+        multipliers: dict[int, Any] = {}
+        for pair in items(pairs):
+            atom, text = items(pair, 2)
+            multipliers[index(atom, len(self.theory.atoms))] = rational(text, self.budget)
+        whole = all(type(c) is int for c in (*total.values(), *multipliers.values()))
+        require(whole and degree(total) <= 1, "the sum must be linear, with whole weights and multipliers")
+        require(bounds.upper(total, multipliers) < (1 if strict else 0), "the bound is no contradiction")
+        self.denied |= bounds.unless

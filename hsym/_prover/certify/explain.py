@@ -1,0 +1,211 @@
+"""A proof's steps, for people. They describe the certificate, and nothing rests on them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from typing import Any
+
+from hsym._checker.polynomials import Poly, combine, degree, is_constant, primitive, substitute
+from hsym._checker.theory import MIRRORED, NEGATIVE, POSITIVE, ZERO, Value
+from hsym._core.graph import RELATIONS, Node, affine, const, make, mul, var
+from hsym._core.problem import Problem, Step
+from hsym._core.rows import text_of
+from hsym._prover.certify.domains import Fact, Line, Polyhedron
+from hsym._prover.certify.task import Task
+
+_MOST_UNITS = 12
+_MOST_CASES = 16
+_MOST_TERMS = 12
+_LONGEST_TEXT = 240
+_RELATIONS = {NEGATIVE: "lt", ZERO: "eq", NEGATIVE | ZERO: "le", POSITIVE: "gt", 5: "ne", POSITIVE | ZERO: "ge"}
+_RULES = {
+    "linear": "by a weighted sum of linear facts",
+    "products": "by a sum of products of facts and squares",
+    "roots": "by counting the real roots of polynomials",
+    "relax": "by linear bounds on the units over a box",
+}
+
+Solutions = list[tuple[int, Poly]]
+
+
+class _TooMany(Exception):
+    """A table would be too long to read."""
+
+
+def explain(task: Task, problem: Problem, place: Mapping[Node, int], certificate: dict[str, Any]) -> tuple[Step, ...]:
+    claim, steps = problem.subject, []
+    sides: list[Value] = [task.lowered[place[side]] for side in claim.args] if claim.op in RELATIONS else []
+    sides = sides if all(not side.bottom and len(side.top) <= 4 * _MOST_TERMS for side in sides) else []
+    if count := len(certificate["instances"]):
+        steps.append(Step(f"Use {_counted(count, 'instance')} of earlier lemmas, whose certificates are included."))
+    if not certificate["steps"]:
+        steps.append(_normal_form(task, claim, sides))
+    elif sides and not count and (table := _table(task, [side.top for side in sides])):
+        steps.append(Step("Split where each unit changes its formula, and compare the two sides:", table=table))
+    leaves = Counter(step[0] for step in certificate["steps"] if step[0] in _RULES)
+    if leaves:
+        ways = ", ".join(f"{count:,} {_RULES[rule]}" for rule, count in leaves.items())
+        steps.append(
+            Step(f"Suppose that the claim fails. That leads to {_counted(leaves.total(), 'contradiction')}: {ways}.")
+        )
+    steps += _identities(task, certificate["steps"]) if leaves["products"] <= 3 else []
+    return (*steps, Step("The checker replayed the certificate in exact rational arithmetic."))
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _normal_form(task: Task, claim: Node, sides: list[Value]) -> Step:
+    if sides and sides[0].top == sides[1].top and (common := _node(task, sides[0].top)):
+        return Step("Both sides expand to", common, text_of(common))
+    subject = "the two sides compare as constants" if claim.op in RELATIONS else "the claim reduces to true"
+    return Step(f"With products expanded and every kink written as a ramp, {subject}.")
+
+
+def _node(task: Task, p: Poly, depth: int = 0) -> Node | None:
+    """`p` as a graph, if it is short and holds only variables and ramps."""
+    if len(p) > _MOST_TERMS or depth > 2:
+        return None
+    terms = []
+    for monomial in sorted(p, key=lambda m: (-len(m), m[::-1])):
+        factors = []
+        for atom, n in sorted(Counter(monomial).items()):
+            unit = task.units.get(atom)
+            if unit is None:
+                factors.append(var(task.variables[atom]) ** n)
+            elif unit.is_ramp and (argument := _node(task, unit.then, depth + 1)):
+                factors.append(make("relu", argument) ** n)
+            else:
+                return None
+        terms.append((p[monomial], mul(*factors)))
+    node = affine(terms)
+    return node if len(text_of(node)) <= _LONGEST_TEXT else None
+
+
+def _identities(task: Task, steps: list[Any]) -> Iterator[Step]:
+    """Each sum of products, as the identity that it is."""
+    for _, terms, equations in (step for step in steps if step[0] == "products" and len(step[1]) <= _MOST_TERMS):
+        if not equations and all(len(term[0]) < 40 for term in terms):
+            parts = [(Fraction(weight), _product(task, literals, factor)) for weight, literals, factor in terms]
+            total = affine([(weight, part) for weight, part in parts if part])
+            if all(part for _, part in parts) and len(shown := text_of(total)) <= 2 * _LONGEST_TEXT:
+                yield Step(
+                    "No term of this sum can be negative, yet it expands to a constant too small for that:",
+                    total,
+                    shown,
+                )
+
+
+def _product(task: Task, literals: list[int], written: list[Any]) -> Node | None:
+    if any(len(c) > 40 for c, _ in written):
+        return None
+    is_squared = all(literal & 7 != ZERO for literal in literals)
+    powers = [({tuple(atoms): Fraction(c) for c, atoms in written}, 1 + is_squared)]
+    for literal in literals:
+        p = task.theory.polynomial(literal >> 3)
+        powers.append((p, 2) if literal & 7 == 5 else (combine([(-1 if literal & NEGATIVE else 1, p)]), 1))
+    nodes = [(_node(task, p), n) for p, n in powers]
+    return mul(*(node**n for node, n in nodes if node)) if all(node for node, _ in nodes) else None
+
+
+# ---- The table of cases ----
+
+
+def _table(task: Task, sides: list[Poly]) -> list[tuple[str, ...]] | None:
+    needed = task.needed_units([task.theory.literal(p, ZERO) for p in sides])
+    gated = any(isinstance(task.theory.subjects[task.units[atom].condition >> 3], tuple) for atom in needed)
+    if gated or not 0 < len(needed) <= _MOST_UNITS:
+        return None
+    domain = Line(task, *task.variables) if len(task.variables) == 1 else Polyhedron(task)
+    goal = task.goals[-1]
+    parts = task.theory.subjects[goal >> 3]
+    for literal in parts if isinstance(parts, tuple) and goal & POSITIVE else ():
+        p = task.theory.subjects[literal >> 3]
+        if isinstance(p, dict) and degree(p) == 1 and not task.support(literal >> 3) and literal & 7 != 5:
+            # The denied claim may be such a literal as well, and must not narrow the table.
+            if p != _primitive_difference(sides) and domain.push(Fact(literal, p, frozenset())):
+                return None
+    rows: list[tuple[str, ...]] = [("case", "left side", "right side")]
+    try:
+        for conditions, solutions in _cases(task, domain, needed, [], []):
+            values = [_node(task, substitute(p, solutions, task.budget())) for p in sides]
+            if len(rows) > _MOST_CASES or not all(values):
+                return None
+            rows.append((_condition_text(task, conditions), *(text_of(value) for value in values if value)))
+    except _TooMany:
+        return None
+    return rows
+
+
+def _primitive_difference(sides: list[Poly]) -> Poly:
+    difference = combine([(1, sides[0]), (-1, sides[1])])
+    return primitive(difference)[1] if difference else {}
+
+
+def _cases(
+    task: Task, domain: Line | Polyhedron, units: list[int], conditions: list[Fact], solutions: Solutions
+) -> Iterator[tuple[list[Fact], Solutions]]:
+    """The regions, with the conditions that cut each out and the values of the units there."""
+    if not units:
+        yield conditions, solutions
+        return
+    atom, unit = units[0], task.units[units[0]]
+    p = substitute(task.theory.polynomial(unit.condition >> 3), solutions, task.budget())
+    if degree(p) > 4 or len(p) > _MOST_TERMS:
+        raise _TooMany
+    on = Fact(unit.condition, p, frozenset())
+    ways = [(on.with_signs(~unit.condition & 7), unit.otherwise), (on, unit.then)]
+    if unit.is_ramp and (missing := domain.missing_side(on)):
+        ways = [ways[missing[0] != unit.condition & 7]]
+    else:
+        signed = [(f.with_signs(s), v) for f, v in ways for s in ((1, 4) if f.literal & 7 == 5 else (f.literal & 7,))]
+        ways = [way for way in sorted(signed, key=lambda way: _leftmost_first(way[0])) if _is_possible(domain, way[0])]
+    for fact, value in ways:
+        decided = [(atom, substitute(value, solutions, task.budget())), *solutions]
+        if len(ways) == 1:
+            yield from _cases(task, domain, units[1:], conditions, decided)
+        else:
+            domain.push(fact)
+            yield from _cases(task, domain, units[1:], [*conditions, fact], decided)
+            domain.pop()
+
+
+def _is_possible(domain: Line | Polyhedron, fact: Fact) -> bool:
+    conflict = domain.push(fact)
+    domain.pop()
+    return conflict is None
+
+
+def _leftmost_first(fact: Fact) -> int:
+    return 0 if is_constant(fact.value) else _solved(fact)[1]
+
+
+def _solved(fact: Fact) -> tuple[Poly, int, Fraction]:
+    """The fact as (p, signs, c): `p - c` has the signs, and the first term of `p` is positive."""
+    terms = {m: c for m, c in fact.value.items() if m}
+    scale = Fraction(primitive(terms)[0])
+    scale = abs(scale) if terms[min(terms, key=lambda m: (-len(m), m[::-1]))] > 0 else -abs(scale)
+    signs = fact.literal & 7 if scale > 0 else MIRRORED[fact.literal & 7]
+    return combine([(1 / scale, terms)]), signs, -fact.value.get((), 0) / scale
+
+
+def _condition_text(task: Task, conditions: list[Fact]) -> str:
+    """A later bound on the same form, from the same side, is the tighter one, and replaces the earlier."""
+    ranges: dict[Node, dict[int, tuple[int, Fraction]]] = {}
+    for p, signs, bound in map(_solved, conditions):
+        if (form := _node(task, p)) is None:
+            raise _TooMany
+        ranges.setdefault(form, {}).update({side: (signs, bound) for side in (NEGATIVE, POSITIVE) if not signs & side})
+    texts = []
+    for form, ends in ranges.items():
+        low, high = ends.get(NEGATIVE), ends.get(POSITIVE)
+        if low and high and low[1] != high[1]:
+            first, second = ("<=" if end[0] & ZERO else "<" for end in (low, high))
+            texts.append(f"{text_of(const(low[1]))} {first} {text_of(form)} {second} {text_of(const(high[1]))}")
+        else:
+            signs, bound = next(iter(ends.values()))
+            texts.append(text_of(make("eq" if low and high else _RELATIONS[signs], form, const(bound))))
+    return ", ".join(texts) or "always"

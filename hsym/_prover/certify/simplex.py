@@ -1,0 +1,174 @@
+"""An exact, incremental test of whether linear forms can have given signs.
+
+Every bound is at 0, or at an infinitesimal if it is strict. So a nonbasic column needs no stored value, a row's
+constant is its value, and all arithmetic is in integers. Monomials of any degree are independent columns.
+"""
+
+from __future__ import annotations
+
+import math
+from fractions import Fraction
+from itertools import count
+
+from hsym._checker.polynomials import Monomial, Poly
+from hsym._checker.theory import NEGATIVE, POSITIVE, ZERO
+from hsym._prover.certify.task import Task
+
+ANY = NEGATIVE | ZERO | POSITIVE
+_ONE = -1  # the column of constants
+
+Row = dict[int, int]  # a sum that is 0, in which its own basic column has a negative coefficient
+Conflict = list[tuple[int, int, int]]  # (column, the signs needed of it, weight), as the rule `linear` wants them
+
+
+class Simplex:
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._rows: dict[int, Row] = {}
+        self._bounds: dict[int, int] = {}  # the signs allowed, where that is a convex set short of all
+        self._offsets: dict[int, int] = {}  # the infinitesimal at which a strict bound lies: 1 or -1
+        self._columns: dict[Monomial, int] = {(): _ONE}
+        self._removed: set[int] = set()
+        self._numbers = count()
+
+    def column(self, monomial: Monomial) -> int:
+        if monomial not in self._columns:
+            self._columns[monomial] = next(self._numbers)
+        return self._columns[monomial]
+
+    def add(self, p: Poly) -> int:
+        """A new column, equal to `p`, whose coefficients are integers."""
+        terms = [(self.column(monomial), c) for monomial, c in p.items()]
+        new = next(self._numbers)
+        row = dict(terms)
+        row[new] = -1
+        for column, _ in terms:
+            if column in self._rows:
+                row = _eliminate(row, column, self._rows[column])
+        self._rows[new] = row
+        self._task.effort += 2 + len(terms) * (1 + len(row) // 4)
+        return new
+
+    def remove(self, column: int) -> None:
+        self.restrict(column, ANY)
+        if self._rows.pop(column, None) is None:
+            self._removed.add(column)  # it stays as a free column until it next becomes basic
+
+    def restrict(self, column: int, signs: int) -> None:
+        if signs & NEGATIVE and signs & POSITIVE:
+            self._bounds.pop(column, None)
+        else:
+            self._bounds[column] = signs
+        if signs in (NEGATIVE, POSITIVE):
+            self._offsets[column] = 1 if signs == POSITIVE else -1
+        else:
+            self._offsets.pop(column, None)
+
+    def sign(self, column: int) -> int:
+        """The sign of a column at the current point."""
+        row = self._rows.get(column)
+        value = self._offsets.get(column, 0) if row is None else row.get(_ONE) or self._infinitesimal(row, column)
+        return POSITIVE if value > 0 else NEGATIVE if value else ZERO
+
+    def check(self) -> Conflict | None:
+        """Move to a point that meets every bound, or say why there is none."""
+        bounds, rows = self._bounds, self._rows
+        for pivots in count():
+            violated = self._violated()
+            if not violated:
+                break
+            careful = pivots > 20 + len(rows)  # Bland's rule, which cannot cycle
+            choices = []
+            for basic, way in violated:
+                row = rows[basic]
+                movable = [
+                    column
+                    for column, c in row.items()
+                    if bounds.get(column, ANY) & (POSITIVE if (c > 0) == way else NEGATIVE)
+                    and column not in (_ONE, basic)
+                ]
+                if not movable:
+                    return self._conflict(row, way)
+                choices.append((0 if careful else len(movable), basic, movable))
+            _, basic, movable = min(choices)
+            free = [] if careful else [column for column in movable if column not in bounds]
+            self._pivot(basic, min(free or movable))
+        return None
+
+    def point(self) -> dict[Monomial, Fraction]:
+        """The value of each monomial, with the infinitesimal small enough that no row changes sign."""
+        small = Fraction(1)
+        for basic, row in self._rows.items():
+            if _ONE in row and (drift := self._infinitesimal(row, basic)) * row[_ONE] < 0:
+                small = min(small, Fraction(-row[_ONE], 2 * drift))
+        small = Fraction(1, 1 << (math.ceil(1 / small) - 1).bit_length())
+        values = {(): Fraction(1)}
+        for monomial, column in self._columns.items():
+            if (own := self._rows.get(column)) is not None:
+                values[monomial] = (own.get(_ONE, 0) + small * self._infinitesimal(own, column)) / -own[column]
+            elif monomial:
+                values[monomial] = small * self._offsets.get(column, 0)
+        return values
+
+    def _infinitesimal(self, row: Row, skipped: int) -> int:
+        return sum([row[c] * offset for c, offset in self._offsets.items() if c in row and c != skipped])
+
+    def _violated(self) -> list[tuple[int, bool]]:
+        """The basic columns out of bounds, each with whether it must rise."""
+        found = []
+        for column, signs in self._bounds.items():
+            if (row := self._rows.get(column)) is not None:
+                excess = row.get(_ONE) or self._infinitesimal(row, _ONE)
+                if excess and not signs & (POSITIVE if excess > 0 else NEGATIVE):
+                    found.append((column, excess < 0))
+        self._task.effort += 2 + len(self._bounds) // 4 + 2 * len(found)
+        return found
+
+    def _conflict(self, row: Row, must_rise: bool) -> Conflict:
+        conflict = []
+        needs_strict = _ONE not in row
+        for column, c in row.items():
+            if column != _ONE:
+                weight = -c if must_rise else c
+                signs = POSITIVE if weight > 0 else NEGATIVE
+                if needs_strict and column in self._offsets:
+                    needs_strict = False
+                else:
+                    signs |= ZERO
+                conflict.append((column, signs, weight))
+        return conflict
+
+    def _pivot(self, leaving: int, entering: int) -> None:
+        rows = self._rows
+        pivot = rows.pop(leaving)
+        if pivot[entering] > 0:
+            pivot = {column: -c for column, c in pivot.items()}
+        cost = 1 + len(pivot) * (1 + pivot[entering].bit_length() // 100) // 3
+        touched = [basic for basic, row in rows.items() if entering in row]
+        for basic in touched:
+            if cost > 100:
+                self._task.deadline.check()
+            rows[basic] = _eliminate(rows[basic], entering, pivot)
+        if entering in self._removed:
+            self._removed.remove(entering)
+        else:
+            rows[entering] = pivot
+        self._task.effort += 3 + cost * len(touched)
+        self._task.deadline.check()
+
+
+def _eliminate(row: Row, column: int, pivot: Row) -> Row:
+    """A positive multiple of `row`, plus the multiple of `pivot` that cancels `column`. It may reuse `row`."""
+    scale, factor = -pivot[column], row[column]
+    if scale != 1:
+        common = math.gcd(scale, factor)
+        scale, factor = scale // common, factor // common
+        if scale != 1:
+            row = {key: scale * c for key, c in row.items()}
+    for key, c in pivot.items():
+        if total := row.get(key, 0) + factor * c:
+            row[key] = total
+        else:
+            del row[key]
+    common = math.gcd(*row.values())
+    return row if common == 1 else {key: c // common for key, c in row.items()}

@@ -192,3 +192,10 @@ def to_node(x: Number, *, radicals: bool = False) -> Node:
 def from_node(node: Node) -> Number:
     """The number that a `const` or a `root` stands for."""
     return rational(node.data) if node.op == "const" else roots(fmpq_poly(list(node.data[0])))[node.data[1]]
+
+
+def negative(x: Number) -> Number:
+    if not isinstance(x, Algebraic):
+        return -x
+    mirrored = _primitive([-c if k % 2 else c for k, c in enumerate(x.coefficients)])
+    return Algebraic(mirrored, len(_root_balls(mirrored, 64)) - 1 - x.index)

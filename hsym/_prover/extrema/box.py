@@ -1,0 +1,120 @@
+"""The box that the hypotheses give, and the bounds that need nothing more."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+from hsym._core.deadline import Deadline, OutOfTime
+from hsym._core.graph import INFINITY, Node, all_of, conjuncts, const
+from hsym._core.problem import Problem
+from hsym._core.walk import free_names, variables
+from hsym._numeric.ball import precision, to_fraction
+from hsym._prover.extrema.line import hull
+from hsym._prover.extrema.side import Side, contradiction
+from hsym._splines.algebraic import Algebraic, Number, ceiling, floor, fraction
+from hsym._splines.sweep import Sweep, is_piecewise
+
+_MOST_INPUTS = 4
+
+
+@dataclass(frozen=True)
+class Hull:
+    """A box around the points that meet the hypotheses. None is an infinite end."""
+
+    ends: dict[str, tuple[Fraction | None, Fraction | None]]
+    is_all: bool  # whether the box is closed and bounded, and all of its points meet them
+
+    @classmethod
+    def of(cls, problem: Problem, deadline: Deadline) -> Hull:
+        alone: dict[str, list[Node]] = {name: [] for name in variables(problem.subject, *problem.given)}
+        is_all = not problem.integers & set(alone)
+        for hypothesis in conjuncts(*problem.given):
+            if free_names(hypothesis) and is_piecewise(hypothesis):
+                alone[min(free_names(hypothesis))].append(hypothesis)
+            else:
+                is_all = False
+        ends = {}
+        for name, hypotheses in alone.items():
+            allowed = Sweep(name, None, None, deadline)(all_of(*hypotheses))
+            if (cell := hull(allowed)) is None:
+                raise contradiction(problem)
+            ends[name] = _outwards(cell[0], -1), _outwards(cell[1], 1)
+            closed = [holds is True for holds in allowed.values] in (
+                [False, True, False],
+                [False, True, True, True, False],
+            )
+            is_all &= closed and not any(isinstance(end, Algebraic) for end in cell)
+        return cls(ends, is_all)
+
+
+def _outwards(end: Number | None, direction: int) -> Fraction | None:
+    if isinstance(end, Algebraic):
+        return Fraction(ceiling(end) if direction > 0 else floor(end))
+    return None if end is None else fraction(end)
+
+
+def round_up(value: Fraction, digits: int = 6) -> Fraction:
+    """A short decimal that is no smaller."""
+    magnitude = (abs(value.numerator).bit_length() - value.denominator.bit_length()) * math.log10(2)
+    step = Fraction(10) ** (math.floor(magnitude) + 1 - digits)
+    return math.ceil(value / step) * step
+
+
+def interval_bound(subject: Node, box: Hull) -> Side:
+    """An upper bound by interval arithmetic."""
+    from hsym._prover.smooth.intervals import BOTTOM, TOP, Enclosures, Span, between
+
+    with precision(128):
+        spans = {
+            name: Span(
+                BOTTOM if low is None else between(low, low).low, TOP if high is None else between(high, high).high
+            )
+            for name, (low, high) in box.ends.items()
+        }
+        top = Enclosures(spans)(subject).high
+        if not top.is_finite() or not abs(top) < 2**4000:
+            return Side(INFINITY)
+        bound = to_fraction(top) if top.is_zero() or abs(top) * 2**4000 > 1 else Fraction(int(top > 0), 2**4000)
+    return Side(const(round_up(bound)), trusts=("intervals",), how="interval arithmetic")
+
+
+def range_by_regions(subject: Node, box: Hull, deadline: Deadline) -> tuple[Side, Side] | None:
+    """The infimum and supremum of a continuous piecewise-linear function on a box of few dimensions."""
+    sides = {name: (low, high) for name, (low, high) in box.ends.items() if low is not None and high is not None}
+    fixed = {name: const(low) for name, (low, high) in sides.items() if low == high or name not in free_names(subject)}
+    free = {name: side for name, side in sides.items() if name not in fixed}
+    if not box.is_all or not 1 <= len(free) <= _MOST_INPUTS:
+        return None
+
+    from hsym._core.walk import substitute
+    from hsym._splines.regions.measures import extreme
+    from hsym._splines.regions.reading import NotLinear, graph_stages
+    from hsym._splines.regions.schedule import run
+    from hsym._splines.regions.store import Store
+    from hsym._splines.regions.subdivide import Waiting
+
+    ends = list(free.values())
+    try:
+        store = Store(len(free), graph_stages([substitute(subject, fixed) if fixed else subject], list(free), ends))
+    except NotLinear:
+        return None
+    deadline.attempt("linear regions")
+    budget = deadline.remaining
+
+    def give_up_early(found: int, done: float) -> None:
+        spent = 1 - deadline.remaining / budget if budget else 1
+        if spent > 0.25 and done < spent / 4:
+            raise OutOfTime
+
+    parts = run([(store, Waiting.start(store))], report=give_up_early, deadline=deadline)
+    count = len(parts[0].cells)
+
+    def side(direction: int) -> Side:
+        value, vertex = extreme(parts, ends, 0, direction, deadline)
+        point = fixed | dict(zip(free, map(const, vertex), strict=True))
+        how = f"the vertices of its {count:,} linear region{'s' * (count > 1)}"
+        return Side(const(value), dict(sorted(point.items())), True, ("intervals",), how)
+
+    return side(-1), side(1)

@@ -1,0 +1,153 @@
+"""Picks the method for the range of an expression, and never fails for lack of time."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+
+from hsym._core.deadline import Deadline, OutOfTime
+from hsym._core.definedness import domain, foreign_name
+from hsym._core.errors import LimitError
+from hsym._core.graph import (
+    BINDERS,
+    INFINITY,
+    MINUS_INFINITY,
+    RATIONAL,
+    TRUE,
+    Node,
+    all_of,
+    compare,
+    topological,
+)
+from hsym._core.problem import Outcome, Problem, Range, Step, merge_trusts
+from hsym._core.rows import text_of
+from hsym._core.walk import free_names, operators, variables
+from hsym._numeric.exact import fold
+from hsym._prover.decide import decide, example, with_integers
+from hsym._prover.extrema.box import Hull, interval_bound, range_by_regions
+from hsym._prover.extrema.line import range_on_line
+from hsym._prover.extrema.search import Search
+from hsym._prover.extrema.side import Side, approximately, point_text, readable, undefined_at
+from hsym._prover.witness import ALGEBRAIC
+
+Sides = tuple[Side, Side]
+
+_WORTH_A_REPLAY = 100  # edges of a graph whose enumerated bounds are also put to the checker
+
+
+def find_range(problem: Problem, deadline: Deadline) -> Range:
+    """The infimum and supremum of the subject where the hypotheses hold; safe outer bounds if not `exact`.
+
+    Raises an InputError if the subject is undefined at such a point, or if there is no such point.
+    """
+    problem = with_integers(problem)
+    roots = (problem.subject, *problem.given)
+    for node in topological(*roots):
+        if node.op in BINDERS or node.op == "call" or (node.op == "foreign" and not foreign_name(node)):
+            return Range(
+                MINUS_INFINITY, INFINITY, reason=f"Nothing is known about the values of {text_of(node)[:200]}."
+            )
+    if not operators(*roots) <= RATIONAL:
+        folded = [fold(root) for root in roots]
+        # A variable that folding removes, as from a Piecewise, still belongs to the points that are reported.
+        if variables(*folded) == variables(*roots):
+            problem = replace(problem, subject=folded[0], given=tuple(folded[1:]))
+    problem = replace(problem, integers=problem.integers & set(variables(*roots)))
+    try:
+        # The answer has to be back before the caller's limit.
+        return _find(problem, deadline.share(0.95))
+    except OutOfTime:
+        return Range(MINUS_INFINITY, INFINITY, reason="The time ran out before any bound was found.")
+
+
+def _find(problem: Problem, deadline: Deadline) -> Range:
+    roots = (problem.subject, *problem.given)
+    names, ops = variables(*roots), operators(*roots)
+    if len(names) == 1 and ops <= RATIONAL:
+        with suppress(OutOfTime, LimitError):
+            deadline.attempt("exact pieces")
+            return _range(_replayed(problem, range_on_line(problem, names[0], deadline.share(0.6)), deadline))
+    box = Hull.of(problem, deadline)
+    if len(names) > 1 and ops <= RATIONAL:
+        with suppress(OutOfTime, LimitError):
+            if sides := range_by_regions(problem.subject, box, deadline.share(0.5)):
+                return _range(_replayed(problem, sides, deadline))
+
+    start = example(problem, deadline.share(0.3))
+    needed = domain(problem.subject)
+    defined = Outcome("proved") if needed is TRUE else decide(replace(problem, subject=needed), deadline.share(0.4))
+    if defined.status == "refuted":
+        raise undefined_at(problem, defined.point or {})
+    if defined.status == "unknown":
+        return Range(MINUS_INFINITY, INFINITY, reason="The expression was not shown to be defined at every point.")
+    if start is not None and not free_names(problem.subject):
+        constant = Side(problem.subject, start, True, ("intervals",), "its one value")
+        return _range((constant, constant), defined.trusts)
+
+    outer = [interval_bound(subject, box) for subject in (-problem.subject, problem.subject)]
+    if not ops <= ALGEBRAIC or (len(names) == 1 and not ops <= RATIONAL):
+        enclosed = _enclosed(problem, deadline.share(0.7))
+        if enclosed.exact:
+            return replace(enclosed, trusts=merge_trusts(enclosed.trusts, defined.trusts))
+        others = [Side(enclosed.inf, trusts=enclosed.trusts).negated(), Side(enclosed.sup, trusts=enclosed.trusts)]
+        others = [replace(side, how="interval arithmetic") for side in others]
+        outer = [min(pair, key=lambda side: approximately(side.value)) for pair in zip(others, outer, strict=True)]
+    if start is None:
+        return _range((outer[0].negated(), outer[1]), defined.trusts, "No point was found that meets the hypotheses.")
+
+    low = Search(replace(problem, subject=-problem.subject), box, start, outer[0])
+    high = Search(problem, box, start, outer[1])
+    high.sharpen(deadline.share(0.45))
+    low.sharpen(deadline.share(0.8 if high.result.exact else 0.65))
+    high.tighten(deadline.share(1 if low.result.exact else 0.5))
+    low.tighten(deadline)
+    return _range((low.result.negated(), high.result), defined.trusts)
+
+
+def _enclosed(problem: Problem, deadline: Deadline) -> Range:
+    from hsym._prover.smooth import enclose_range
+
+    with suppress(OutOfTime, LimitError):
+        return enclose_range(problem, deadline)
+    return Range(MINUS_INFINITY, INFINITY)
+
+
+def _replayed(problem: Problem, sides: Sides, deadline: Deadline) -> Sides:
+    """Enumerated extrema of a small graph, resting on the checker instead if it confirms them at once."""
+    small = sum(len(node.args) for node in topological(problem.subject, *problem.given)) <= _WORTH_A_REPLAY
+    if not small or not all(side.point and all(x.op == "const" for x in side.point.values()) for side in sides):
+        return sides
+    from hsym._prover.witness import holds_at
+
+    low, high = sides
+    soon = deadline.share(0.3, 1)
+    claim = all_of(compare("ge", problem.subject, low.value), compare("le", problem.subject, high.value))
+    with suppress(OutOfTime, LimitError):
+        reached = [all_of(*problem.given, compare("eq", problem.subject, side.value)) for side in sides]
+        attained = all(holds_at(f, side.point or {}, soon) for f, side in zip(reached, sides, strict=True))
+        outcome = decide(replace(problem, subject=claim), soon, allowed=("checker",))
+        if outcome.status == "refuted" or not attained:
+            raise RuntimeError("Two methods disagree about a range. This is a bug in hsym: please report it.")
+        if outcome.status == "proved":
+            return replace(low, trusts=outcome.trusts), replace(high, trusts=outcome.trusts)
+    return sides
+
+
+def _range(sides: Sides, trusts: tuple[str, ...] = (), reason: str = "") -> Range:
+    low, high = sides
+    loose = [word for word, side in (("lower", low), ("upper", high)) if not side.exact]
+    if loose and not reason:
+        reason = f"The {' and '.join(loose)} bound{'s were' if loose[1:] else ' was'} not shown to be sharp."
+    steps = tuple(_step(side, *words) for side, words in zip(sides, (("inf", "below"), ("sup", "above")), strict=True))
+    trusts = merge_trusts(trusts, low.trusts, high.trusts)
+    return Range(readable(low.value), readable(high.value), low.point, high.point, not loose, trusts, reason, steps)
+
+
+def _step(side: Side, end: str, direction: str) -> Step:
+    value: Node = readable(side.value)
+    if value.op == "inf":
+        return Step(f"It is unbounded {direction}." if side.exact else f"No bound {direction} was found.")
+    if not side.exact:
+        return Step(f"By {side.how}, it is bounded {direction} by", value, text_of(value))
+    where = "which is not attained" if side.point is None else f"attained at {point_text(side.point) or 'every point'}"
+    return Step(f"By {side.how}, its {end}, {where}, is", value, text_of(value))

@@ -1,0 +1,201 @@
+"""Finds a supremum by proposing candidates to the prover. Each counterexample is the start of a higher climb."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from fractions import Fraction
+
+from hsym._core.deadline import Deadline, OutOfTime
+from hsym._core.definedness import truth
+from hsym._core.errors import LimitError
+from hsym._core.graph import INFINITY, PIECEWISE_LINEAR, Node, all_of, compare, const
+from hsym._core.problem import Outcome, Point, Problem, merge_trusts
+from hsym._core.walk import operators, substitute
+from hsym._numeric.exact import fold
+from hsym._prover.decide import implied
+from hsym._prover.extrema.box import Hull, round_up
+from hsym._prover.extrema.side import Candidate, Side, approximately
+from hsym._prover.simplest import Region
+from hsym._prover.witness import ALGEBRAIC, holds_at
+
+_CLIMBS_BEFORE_BISECTION = 3
+_STEPS_BETWEEN_GUESSES = 20
+_MARGINS = (Fraction(1), Fraction(1, 10), Fraction(1, 100), Fraction(1, 10**4))
+
+
+class Search:
+    """The supremum of a subject that is defined wherever the hypotheses hold, as they do at `start`."""
+
+    def __init__(self, problem: Problem, box: Hull, start: Point, outer: Side) -> None:
+        self._problem, self._hypotheses = problem, all_of(*map(truth, problem.given))
+        self._point = start  # the highest point so far
+        self._reached: Candidate | None = None  # the highest value that the subject is known to approach
+        self._guesses: list[Candidate] = []
+        self._tried: set[Node] = set()
+        self.result = outer
+        ops = operators(problem.subject, *problem.given)
+        self._linear, self._algebraic = ops <= PIECEWISE_LINEAR, ops <= ALGEBRAIC
+        self._climber: Callable[[Point, Deadline], list[Candidate]]
+        if self._linear:
+            from hsym._prover.extrema.linear import LinearClimber
+
+            self._climber = LinearClimber(problem, box)
+        else:
+            from hsym._prover.extrema.nonlinear import NonlinearClimber
+
+            self._climber = NonlinearClimber(problem, box)
+
+    def sharpen(self, deadline: Deadline) -> None:
+        """Make `result` exact, if that can be done in time."""
+        with suppress(OutOfTime, LimitError):
+            self._record(self._point, deadline)
+            for candidate in self._candidates(deadline):
+                if not self._settle(candidate, deadline) or self.result.exact:
+                    return
+
+    def tighten(self, deadline: Deadline) -> None:
+        """Lower an inexact `result` to proved bounds ever nearer the highest value seen."""
+        for margin in _MARGINS if self._reached and not self.result.exact else ():
+            low = self._low()
+            bound = round_up(low + margin * (abs(low) or 1))
+            if bound < approximately(self.result.value):
+                with suppress(OutOfTime, LimitError):
+                    if self._ask("le", const(bound), deadline).status != "unknown":
+                        continue
+                return
+
+    def _low(self) -> Fraction:
+        low = approximately(self._reached.value) if self._reached else 0
+        return Fraction(low) if abs(low) != math.inf else Fraction(0)
+
+    def _candidates(self, deadline: Deadline) -> Iterator[Candidate]:
+        for climb in itertools.count():
+            deadline.check()
+            deadline.attempt("linear programs" if self._linear else "local maxima")
+            with suppress(OutOfTime):
+                for candidate in self._climber(self._point, deadline.share(0.5)):
+                    self._consider(candidate)
+            before = self._point
+            while self._point is before and (untried := self._next_untried()):
+                yield untried
+            stuck = self._point is before
+            if stuck or (climb >= _CLIMBS_BEFORE_BISECTION and (self._problem.integers or not self._linear)):
+                if not self._bisect(deadline):
+                    return
+                if self.result.value is INFINITY and not self._linear:
+                    self._guesses.append(Candidate(INFINITY))
+
+    def _consider(self, candidate: Candidate) -> None:
+        if candidate.trusts is None:
+            self._guesses.append(candidate)
+        elif self._reached is None or candidate.rank > self._reached.rank:
+            self._reached = candidate
+
+    def _next_untried(self) -> Candidate | None:
+        low, high = self._low(), approximately(self.result.value)
+        options = [guess for guess in self._guesses if low < approximately(guess.value) <= high]
+        options += [self._reached] if self._reached else []
+        best = max((c for c in options if c.value not in self._tried), key=lambda c: c.rank, default=None)
+        if self._reached and self._reached.value is INFINITY:
+            return self._reached
+        if best:
+            self._tried.add(best.value)
+        return best
+
+    def _record(self, point: Point, deadline: Deadline) -> None:
+        if (trusts := holds_at(self._hypotheses, point, deadline)) is not None:
+            self._point = self._point | point
+            self._consider(Candidate(fold(substitute(self._problem.subject, self._point)), self._point, trusts))
+
+    def _ask(self, op: str, bound: Node, deadline: Deadline) -> Outcome:
+        """Put a bound to the prover, and keep what comes of it: a tighter outer bound, or a higher point."""
+        problem = self._problem
+        outcome = implied(problem.given, compare(op, problem.subject, bound), deadline, problem.integers)
+        if outcome.status == "proved" and approximately(bound) < approximately(self.result.value):
+            self.result = Side(bound, trusts=outcome.trusts, how="a proof of the bound")
+        elif outcome.status == "refuted" and outcome.point is not None and op == "le":
+            self._record(outcome.point, deadline)
+        return outcome
+
+    def _settle(self, candidate: Candidate, deadline: Deadline) -> bool:
+        """Make `result` exact if `candidate` is the supremum. False if the prover could not tell."""
+        value, point, trusts = candidate.value, candidate.point, candidate.trusts
+        if value is INFINITY:
+            if trusts := trusts or self._approached(value, deadline):
+                self.result = Side(value, None, True, trusts, "values that grow without limit")
+            return True
+        bounded = self._ask("le", value, deadline)
+        if bounded.status != "proved":
+            return bounded.status == "refuted"
+        if point is None:
+            strict = self._ask("lt", value, deadline)
+            if strict.status == "unknown":
+                return False
+            if strict.status == "refuted":
+                point, trusts = strict.point, strict.trusts
+            elif trusts := trusts or self._approached(value, deadline):
+                trusts = merge_trusts(trusts, strict.trusts)
+            else:
+                return True
+        if point is not None and value.op == "const":
+            top = all_of(self._hypotheses, compare("ge", self._problem.subject, value))
+            point = Region(top, self._problem.integers, deadline.share(0.1, 0.5)).simplify(point)
+        how = "a proof of the bound, and " + ("a point that attains it" if point else "values that tend to it")
+        self.result = Side(value, point, True, merge_trusts(bounded.trusts, trusts or ()), how)
+        return True
+
+    def _approached(self, value: Node, deadline: Deadline) -> tuple[str, ...] | None:
+        from hsym._prover.extrema.quantified import approaches
+
+        return ("solver",) if self._algebraic and approaches(self._problem, value, deadline.share(0.4)) else None
+
+    def _bisect(self, deadline: Deadline) -> bool:
+        """Narrow the gap between the highest value seen and the outer bound, and guess the number within it."""
+        from hsym._prover.extrema.recognition import recognise
+
+        if not self._algebraic:
+            return False
+        for step in range(_STEPS_BETWEEN_GUESSES):
+            low, high = self._low(), approximately(self.result.value)
+            if high == math.inf:
+                if step > 4:
+                    return True
+                middle = Fraction(math.ceil(abs(low) + 1) * 4 ** (2**step))
+            elif high <= low:
+                return step > 0
+            elif self._problem.integers and high - low < 1 and step:
+                return True
+            else:
+                middle = _short_middle(low, Fraction(high))
+            if self._probe(middle, deadline) == "unknown":
+                return False
+        gap = Fraction(approximately(self.result.value)) - self._low()
+        if gap > 0 and (
+            guess := recognise(self._low(), gap.denominator.bit_length() - gap.numerator.bit_length() - 1, deadline)
+        ):
+            self._guesses.append(Candidate(guess))
+        return True
+
+    def _probe(self, bound: Fraction, deadline: Deadline) -> str:
+        """As `_ask`, by z3 alone: a bisection asks often, and needs no certificates."""
+        from hsym._prover.solver import satisfy
+
+        if self._linear:
+            return self._ask("le", const(bound), deadline).status
+        above = compare("gt", self._problem.subject, bound)
+        search = satisfy([self._hypotheses, above], deadline, self._problem.integers)
+        if search.status == "unsat":
+            self.result = Side(const(bound), trusts=("solver",), how="a proof of the bound")
+        elif search.point is not None and not search.relaxed:
+            self._record(search.point, deadline)
+        return "unknown" if search.relaxed else search.status
+
+
+def _short_middle(low: Fraction, high: Fraction) -> Fraction:
+    """A number with few bits near the middle."""
+    gap = high - low
+    step = Fraction(2) ** (gap.numerator.bit_length() - gap.denominator.bit_length() - 3)
+    return round((low + high) / 2 / step) * step

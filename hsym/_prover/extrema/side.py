@@ -1,0 +1,84 @@
+"""One end of a range. Every method here looks for a supremum; an infimum is that of the negative."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from hsym._core.errors import ContradictionError, InputError
+from hsym._core.graph import Node, affine, make
+from hsym._core.problem import Point, Problem
+from hsym._core.rows import text_of
+from hsym._core.walk import linear_form
+from hsym._numeric.ball import ball_value, to_fraction
+from hsym._splines.algebraic import Algebraic, from_node, negative, to_node
+
+
+@dataclass(frozen=True)
+class Side:
+    """The supremum and a point that attains it, if any does. Unless `exact`, only an upper bound."""
+
+    value: Node
+    point: Point | None = None
+    exact: bool = False
+    trusts: tuple[str, ...] = ()
+    how: str = ""
+
+    def negated(self) -> Side:
+        if self.value.op == "root":
+            return replace(self, value=to_node(negative(from_node(self.value))))
+        if self.value.op == "inf":
+            return replace(self, value=make("inf", data=-self.value.data))
+        terms, constant = linear_form(self.value)
+        return replace(self, value=affine([(-c, node) for node, c in terms.items()], -constant))
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A possible supremum. With `trusts`, the function is known to reach it, at `point`, or to come as close as wanted."""
+
+    value: Node
+    point: Point | None = None
+    trusts: tuple[str, ...] | None = None
+
+    @property
+    def rank(self) -> tuple[Fraction | float, bool, bool]:
+        return approximately(self.value), self.trusts is not None, self.point is not None
+
+
+def approximately(closed: Node) -> Fraction | float:
+    """For choosing between candidates, never for a result."""
+    if closed.op in ("const", "inf"):
+        return Fraction(closed.data) if closed.op == "const" else math.inf * int(closed.data)
+    ball = ball_value(closed, bits=256)
+    return to_fraction(ball.mid()) if ball.is_finite() and abs(ball) < 2**100_000 else -math.inf
+
+
+def readable(closed: Node) -> Node:
+    """A quadratic `root` written with a square root."""
+    if closed.op == "root" and isinstance(number := from_node(closed), Algebraic):
+        return to_node(number, radicals=True)
+    return closed
+
+
+def point_text(point: Point) -> str:
+    return ", ".join(f"{name} = {text_of(readable(value))}" for name, value in sorted(point.items()))
+
+
+def undefined_at(problem: Problem, point: Point) -> InputError:
+    shown = text_of(problem.subject)
+    subject = shown if len(shown) <= 120 else "The expression"
+    if not point:
+        return InputError(f"{subject} is undefined, so it has no bounds. Correct it.")
+    return InputError(
+        f"{subject} is undefined at {point_text(point)}, so it has no bounds there. "
+        "Add a hypothesis that leaves out such points."
+    )
+
+
+def contradiction(problem: Problem) -> ContradictionError:
+    shown = " and ".join(text_of(h) for h in problem.given)
+    return ContradictionError(
+        f"No point meets the hypotheses ({shown[:300]}), so there is nothing to bound. Remove or correct one."
+    )

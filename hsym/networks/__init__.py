@@ -1,6 +1,39 @@
 """Networks with exact weights: layers, groups, pooling and model files."""
 
-from hsym.networks._loading import load
-from hsym.networks._network import Network
+import importlib
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["Network", "load"]
+from hsym.networks._groups import Group
+from hsym.networks._loading import load
+from hsym.networks._modules import convolution, elementwise, module, one_by_one, pool, pyramid, stack, symbolic, tree
+from hsym.networks._network import Network
+from hsym.networks._schemes import additive, gaussian_rbf, ridge, tensor_product
+
+if TYPE_CHECKING:
+    from hsym.networks import pooling
+
+__all__ = [
+    "Group",
+    "Network",
+    "additive",
+    "convolution",
+    "elementwise",
+    "gaussian_rbf",
+    "load",
+    "module",
+    "one_by_one",
+    "pool",
+    "pooling",
+    "pyramid",
+    "ridge",
+    "stack",
+    "symbolic",
+    "tensor_product",
+    "tree",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "pooling":  # it imports SymPy, which loading a model does not need
+        return importlib.import_module("hsym.networks.pooling")
+    raise AttributeError(f"module 'hsym.networks' has no attribute {name!r}")

@@ -7,7 +7,7 @@ costs no layer.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -77,7 +77,12 @@ class Builder:
         entries = _merged(rows, np.broadcast_to(ids, shape)[present], np.broadcast_to(weights, shape)[present])
         rows, columns, values = entries
         layer = Affine(
-            (), 0, np.searchsorted(rows, np.arange(size + 1)), columns, values, np.broadcast_to(bias, shape[:-1]).ravel()
+            (),
+            0,
+            np.searchsorted(rows, np.arange(size + 1)),
+            columns,
+            values,
+            np.broadcast_to(bias, shape[:-1]).ravel(),
         )
         if size and np.array_equal(rows, np.arange(size)) and (values == 1).all():
             if not nonzero(layer.bias).any():
@@ -98,13 +103,15 @@ class Builder:
             reads = np.where(reads == ZERO_ID, self.sums(np.full(1, ZERO_ID)).ids, reads)
         return self._append(Units((), reads.reshape(-1, reads.shape[-1]), body), reads.shape[:-1])
 
-    def apply(self, network: Network, ids: Indices) -> Signal:
-        """`network` on the values `ids`."""
+    def apply(self, network: Network, ids: Indices, units: Callable[[int, Indices], Signal] | None = None) -> Signal:
+        """`network` on the values `ids`. `units(k, reads)` stands in for each layer k of nonlinear units."""
         vectors = [ids.ravel()]
-        for layer in network._layers:
+        for k, layer in enumerate(network._layers):
             x = np.concatenate([vectors[source] for source in layer.sources])
             if isinstance(layer, Units):
-                vectors.append(self.units(layer.body, x[layer.reads]).ids)
+                vectors.append(
+                    (units(k, x[layer.reads]) if units else self.units(layer.body, x[layer.reads])).ids.ravel()
+                )
             else:
                 kept = x[layer.columns] != ZERO_ID
                 rows, columns, values = _merged(layer.rows[kept], x[layer.columns][kept], layer.weights[kept])

@@ -16,7 +16,7 @@ import numpy as np
 
 from hsym._core.graph import BINDERS, Node, affine, as_node, make, mul, rebuild, topological, var
 from hsym._core.walk import free_names, operators, substitute
-from hsym._numeric.exact import exact_value
+from hsym._numeric.exact import exact_value, fold
 from hsym.networks._numbers import Exact, Floats, Indices, Numbers, exact_list, floats, nodes_in, nonzero
 
 _SLOT = "hsym_slot_"
@@ -162,7 +162,9 @@ class Units(_Layer):
 
     def lower(self, x: Sequence[Node]) -> list[Node]:
         apply = instantiate(self.body)
-        return [apply([x[j] for j in reads]) for reads in self.reads.tolist()]
+        arguments = ([x[j] for j in reads] for reads in self.reads.tolist())
+        # Folding lets constant inputs give constants, layer after layer.
+        return [fold(apply(args)) if all(a.op == "const" for a in args) else apply(args) for args in arguments]
 
     def evaluate(self, x: Floats) -> Floats:
         if self.body is RELU:

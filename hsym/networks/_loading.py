@@ -24,7 +24,8 @@ def load(
     """A network from an ONNX or `.npz` file, a torch `Sequential` or a scikit-learn MLP. Weights are exact.
 
     `input_shape` is the shape of one input, where the model leaves it open. `output` names an ONNX tensor to stop
-    at, such as the logits. `activation` is for a plain archive of weights, which names none; the default is relu.
+    at, or is "logits" for scikit-learn. `activation` is for a plain archive of weights, which names none;
+    the default is relu.
     """
     shape = None if input_shape is None else whole_numbers(input_shape, "input_shape")
     if output is not None and not isinstance(output, str):
@@ -48,8 +49,10 @@ def load(
     if ("sklearn", "BaseEstimator") in homes:
         from hsym.networks._sklearn import read_sklearn
 
-        _refuse_options("a scikit-learn model", input_shape=shape, output=output, activation=activation)
-        return read_sklearn(source)
+        _refuse_options("a scikit-learn model", input_shape=shape, activation=activation)
+        if output not in (None, "logits"):
+            raise InputError(f"A scikit-learn model has no output {output!r}. Use output='logits', or leave it out.")
+        return read_sklearn(source, logits=output is not None)
     if isinstance(source, Network):
         _refuse_options("a Network", input_shape=shape, output=output, activation=activation)
         return source

@@ -16,7 +16,6 @@ from hsym._core.errors import InputError
 from hsym._core.graph import Node, as_node
 from hsym._core.limits import require
 from hsym._core.walk import free_names, substitute, variables
-from hsym._numeric.exact import fold
 from hsym.networks._functions import read_function
 from hsym.networks._layers import Affine, Layer, Units, slot, slot_index
 from hsym.networks._numbers import (
@@ -112,12 +111,12 @@ class Network:
 
     def __call__(self, *inputs: Any) -> tuple[Any, ...]:
         """One SymPy expression for each output. The inputs come one by one, or as one array."""
-        from hsym._language.lift import lift
+        from hsym._language.lift import lift_all
 
         symbols = dict(self._symbols)
         whole = len(inputs) == 1 and (isinstance(inputs[0], list | tuple) or hasattr(inputs[0], "tolist"))
         given = read_numbers(inputs[0] if whole else inputs, "the network's inputs", symbols)
-        return tuple(lift(node, symbols) for node in self.lower([as_node(x) for x in exact_list(given)]))
+        return tuple(lift_all(self.lower([as_node(x) for x in exact_list(given)]), symbols))
 
     def lower(self, args: Sequence[Node]) -> tuple[Node, ...]:
         """The outputs as nodes of hsym's graph, which is how the engines read a network."""
@@ -127,10 +126,7 @@ class Network:
 
         def step(layer: Layer, parts: list[list[Node]]) -> list[Node]:
             x = parts[0] if len(parts) == 1 else [node for part in parts for node in part]
-            values = layer.lower(x)
-            if isinstance(layer, Units):  # so that constant inputs give constants, layer after layer
-                return [fold(v) if all(a.op == "const" for a in v.args) else v for v in values]
-            return values
+            return layer.lower(x)
 
         return tuple(self._run(list(args), step))
 
@@ -290,7 +286,9 @@ def _activations(activation: Any, count: int, symbols: Symbols) -> list[Node]:
     if not isinstance(activation, list | tuple):
         return [read_function(activation, 1, "the activation", symbols)] * count
     if len(activation) != count:
-        raise InputError(f"There are {count} hidden layers but {len(activation)} activations. The last layer is linear.")
+        raise InputError(
+            f"There are {count} hidden layers but {len(activation)} activations. The last layer is linear."
+        )
     return [read_function(function, 1, f"activation[{k}]", symbols) for k, function in enumerate(activation)]
 
 

@@ -38,8 +38,8 @@ class Sliding:
     def span(self) -> int:
         return (self.kernel - 1) * self.dilation + 1
 
-    def places(self) -> Indices:
-        """[window, tap]: the index of the input, `PADDING` or `OUTSIDE`."""
+    def places(self, mode: str = "constant") -> Indices:
+        """[window, tap]: the index of the input, `PADDING` or `OUTSIDE`. Other modes pad with copies."""
         room = self.length + self.before + self.after - self.span
         count = (-(-room // self.stride) if self.ceil else room // self.stride) + 1
         if self.ceil and (count - 1) * self.stride >= self.length + self.before:
@@ -51,15 +51,19 @@ class Sliding:
             )
         require_size([count, self.kernel])
         at = np.arange(count)[:, None] * self.stride + np.arange(self.kernel) * self.dilation - self.before
+        if mode != "constant":
+            return padding_places(self.length, self.before, self.after, mode)[at + self.before]
         return np.select([at >= self.length + self.after, (at < 0) | (at >= self.length)], [OUTSIDE, PADDING], at)
 
-    def transposed_places(self) -> Indices:
-        """As `places`, for a transposed convolution, whose `before` and `after` crop the output."""
-        count = (self.length - 1) * self.stride + self.span - self.before - self.after
+    def transposed_places(self, extra: int) -> Indices:
+        """As `places`, for a transposed convolution, whose `before` and `after` crop a longer output."""
+        count = (self.length - 1) * self.stride + self.span + extra - self.before - self.after
         if count < 1:
             raise InputError("The padding of a transposed convolution leaves no output. Use less padding.")
         require_size([count, self.kernel])
-        at, rest = np.divmod(np.arange(count)[:, None] + self.before - np.arange(self.kernel) * self.dilation, self.stride)
+        at, rest = np.divmod(
+            np.arange(count)[:, None] + self.before - np.arange(self.kernel) * self.dilation, self.stride
+        )
         return np.where((rest == 0) & (at >= 0) & (at < self.length), at, PADDING)
 
 
@@ -73,7 +77,9 @@ def gather(x: Signal, places: Sequence[Indices]) -> tuple[Indices, Indices]:
     """The ids [batch, channel, *window, tap], with zeros for padding, and their flat places [*window, tap]."""
     rank = len(places)
     if x.ndim != rank + 2 or not rank:
-        raise InputError(f"A window in {rank} dimensions needs a tensor of rank {rank + 2}, but its shape is {x.shape}.")
+        raise InputError(
+            f"A window in {rank} dimensions needs a tensor of rank {rank + 2}, but its shape is {x.shape}."
+        )
     require_size([*x.shape[:2], *(p.size for p in places)], "A layer's windows")
     flat: Any = np.zeros([1] * 2 * rank, dtype=np.int64)
     for axis, p in enumerate(places):

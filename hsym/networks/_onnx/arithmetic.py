@@ -112,7 +112,9 @@ def _clip(call: Call) -> Tensor:
         value = np.asarray(call.take(name, sign * math.inf)) if given is None else given.reshape(())
         return None if value == sign * math.inf or value == sign * largest else rationals(value)[0]
 
-    return _typed(tensors.apply(activations.clip(Z, bound("min", 1, -1), bound("max", 2, 1)), call.tensor()), call.tensor())
+    return _typed(
+        tensors.apply(activations.clip(Z, bound("min", 1, -1), bound("max", 2, 1)), call.tensor()), call.tensor()
+    )
 
 
 def _operands(call: Call) -> tuple[Tensor, Tensor]:
@@ -181,13 +183,15 @@ def _matmul(call: Call) -> Tensor:
 def _gemm(call: Call) -> Tensor:
     call.ignore("broadcast")
     a, b, c = call.tensor(0), call.tensor(1), call.optional(2)
-    if a.ndim != 2 or b.ndim != 2:
+    if b.ndim != 2 or (a.ndim != 2 and call.opset < 29):
         raise InputError(f"It needs two matrices, but their shapes are {a.shape} and {b.shape}.")
-    a = rearrange(a, np.transpose) if call.take("transA", 0) else a
+    a = rearrange(a, np.matrix_transpose) if call.take("transA", 0) and a.ndim > 1 else a
     b = rearrange(b, np.transpose) if call.take("transB", 0) else b
     alpha, beta = call.number("alpha", 1), call.number("beta", 1)
-    if alpha != 1:
-        a, b = (a, tensors.multiply(scalar(alpha), b)) if isinstance(a, Signal) else (tensors.multiply(scalar(alpha), a), b)
+    if alpha != 1 and isinstance(a, Signal):
+        b = tensors.multiply(scalar(alpha), b)
+    elif alpha != 1:
+        a = tensors.multiply(scalar(alpha), a)
     product = tensors.matmul(a, b)
     if c is None or not beta:
         return product

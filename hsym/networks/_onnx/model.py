@@ -112,7 +112,7 @@ def _input_shapes(inputs: list[Any], given: Sequence[int] | None) -> dict[str, t
             sizes = full
         elif not tensor.HasField("shape") or not all(sizes[1:]):
             raise InputError(
-                f"The shape of its input {value.name!r} is not fixed. Give it: hsym.load(path, input_shape=(1, 28, 28))."
+                f"The shape of its input {value.name!r} is not fixed. Give it, as in input_shape=(1, 28, 28)."
             )
         shapes[value.name] = tuple(n or 1 for n in sizes)
     return shapes
@@ -178,7 +178,7 @@ def _attributes(node: Any, opset: int) -> dict[str, Any]:
             raise InputError(f"The attribute {attribute.name} is not supported: opset {opset} defines none like it.")
         value = onnx.helper.get_attribute_value(attribute)
         values[attribute.name] = value.decode("utf-8", "replace") if isinstance(value, bytes) else value
-    if missing := [name for name, declared in schema.attributes.items() if declared.required and name not in values]:
-        if missing != ["consumed_inputs"]:
-            raise InputError(f"Its attribute {missing[0]} is missing.")
+    for name, declared in schema.attributes.items():
+        if declared.required and name not in values and name != "consumed_inputs":
+            raise InputError(f"Its attribute {name} is missing.")
     return values

@@ -26,7 +26,9 @@ def _constant(call: Call) -> Tensor:
     for name in ("value_float", "value_floats", "value_int", "value_ints"):
         if name in call.attributes:
             return np.array(call.take(name), dtype=np.int64 if "int" in name else np.float64)
-    raise InputError(f"The attribute {min(call.attributes)} is not supported." if call.attributes else "It has no value.")
+    raise InputError(
+        f"The attribute {min(call.attributes)} is not supported." if call.attributes else "It has no value."
+    )
 
 
 @HANDLERS.of("ConstantOfShape")
@@ -102,6 +104,7 @@ def _reshape(call: Call) -> Tensor:
         raise InputError(f"Its shape {shape} has a negative size.")
     if not call.take("allowzero", 0):
         shape = [n or x.shape[axis] for axis, n in enumerate(shape)]
+    require_size(shape)
     return rearrange(x, lambda t: t.reshape(shape))
 
 
@@ -221,4 +224,5 @@ def _depth_to_space(call: Call) -> Tensor:
 def _space_to_depth(call: Call) -> Tensor:
     (n, c, h, w), b = call.tensor().shape, call.take("blocksize")
     split, joined = (n, c, h // b, b, w // b, b), (n, -1, h // b, w // b)
-    return rearrange(call.tensor(), lambda t: t.reshape(split).transpose(0, 3, 5, 1, 2, 4).reshape(joined))
+    order = (0, 3, 5, 1, 2, 4) if call.choice("mode", "DCR", "CRD") == "DCR" else (0, 1, 3, 5, 2, 4)
+    return rearrange(call.tensor(), lambda t: t.reshape(split).transpose(order).reshape(joined))

@@ -75,7 +75,7 @@ def _transposed_convolution(call: Call) -> Tensor:
     for sliding, extra in zip(slidings, extras, strict=True):
         if mode.startswith("SAME"):
             sliding = _padded(sliding, max(0, extra + sliding.span - sliding.stride), mode)
-        places.append(replace(sliding, after=sliding.after - extra).transposed_places())
+        places.append(sliding.transposed_places(extra))
     return windows.convolve(call.signal(), places, filters, call.optional_constant(2), groups)
 
 

@@ -1,0 +1,216 @@
+"""Groups of linear maps on a network's inputs."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from hsym._core.errors import InputError
+from hsym._core.limits import require
+from hsym._core.walk import free_names
+from hsym.networks._builder import require_size
+from hsym.networks._layers import Affine
+from hsym.networks._network import Network
+from hsym.networks._numbers import (
+    Numbers,
+    calculate,
+    exact,
+    join,
+    nodes_in,
+    read_numbers,
+    whole_number,
+    whole_numbers,
+)
+
+_LARGEST_MATRIX_GROUP = 20_000
+
+
+class Group:
+    """The group that `generators` generate. It acts on vectors of `dimension` numbers.
+
+    A generator is an invertible square matrix, or a permutation `p`, which sends `x` to `[x[i] for i in p]`.
+    `len(group)` is its order, iteration gives SymPy matrices, and `first | second` is the group that both generate.
+    The elements are listed only when they are needed; invariance needs just the generators.
+    """
+
+    def __init__(self, generators: Sequence[Any]) -> None:
+        if not isinstance(generators, list | tuple | np.ndarray) or not len(generators):
+            raise InputError("Give a list of generators, such as Group([[1, 2, 0]]) or Group([[[0, -1], [1, 0]]]).")
+        self._generators = [_read_generator(given, f"generator {k}") for k, given in enumerate(generators)]
+        sizes = sorted({len(generator) for generator in self._generators})
+        if len(sizes) > 1:
+            raise InputError(f"The generators act on {sizes[0]} and on {sizes[1]} numbers. Give them the same size.")
+        self.dimension = sizes[0]
+
+    @classmethod
+    def shifts(cls, shape: int | Sequence[int]) -> Group:
+        """Cyclic shifts of a signal, or of an image along each of its axes."""
+        cells = _cells(shape)
+        return cls([np.roll(cells, 1, axis).ravel() for axis in range(cells.ndim)])
+
+    @classmethod
+    def reflections(cls, shape: int | Sequence[int]) -> Group:
+        """Reversal of a signal, or flips of an image along each of its axes."""
+        cells = _cells(shape)
+        return cls([np.flip(cells, axis).ravel() for axis in range(cells.ndim)])
+
+    @classmethod
+    def rotations(cls, shape: int | Sequence[int]) -> Group:
+        """Quarter turns of a square image: `shape` is its side, or ends with its two sides."""
+        sizes = whole_numbers(shape, "the image's shape")
+        cells = _cells(sizes * 2 if len(sizes) == 1 else sizes)
+        if cells.shape[-1] != cells.shape[-2]:
+            raise InputError(f"Only a square image can be turned, but its shape is {cells.shape}.")
+        return cls([np.rot90(cells, axes=(-2, -1)).ravel()])
+
+    @classmethod
+    def plane_rotations(cls, order: int) -> Group:
+        """Rotations of the point (x, y) by the multiples of 2*pi/order."""
+        import sympy
+
+        angle = 2 * sympy.pi / whole_number(order, "the order")
+        return cls([[[sympy.cos(angle), -sympy.sin(angle)], [sympy.sin(angle), sympy.cos(angle)]]])
+
+    @classmethod
+    def permutations(cls, count: int) -> Group:
+        """Every reordering of `count` numbers."""
+        cells = _cells(whole_number(count, "the count"))
+        return cls([np.concatenate([cells[:2][::-1], cells[2:]]), np.roll(cells, 1)])
+
+    def __or__(self, other: Group) -> Group:
+        return Group(self._generators + other._generators) if isinstance(other, Group) else NotImplemented
+
+    def __repr__(self) -> str:
+        count = len(self._generators)
+        return f"<Group on {self.dimension} numbers, with {count} generator{'s' * (count > 1)}>"
+
+    def __len__(self) -> int:
+        return len(self._elements)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(_sympy_matrix, self._elements)
+
+    @property
+    def generators(self) -> tuple[Any, ...]:
+        """As SymPy matrices."""
+        return tuple(map(_sympy_matrix, self._generators))
+
+    def orbit(self, vector: Any) -> list[tuple[Any, ...]]:
+        """`g*vector` for each element g in turn, as SymPy expressions."""
+        return [_network(element)(vector) for element in self._elements]
+
+    def _generator_networks(self) -> list[Network]:
+        return [_network(generator) for generator in self._generators]
+
+    def _orbits(self, vectors: Numbers) -> Numbers:
+        """From [vector, coordinate] to [vector, element, coordinate]."""
+        require_size([len(vectors), len(self), self.dimension], "The templates' orbits")
+        if self._elements[0].ndim == 1:
+            return vectors[:, np.array(self._elements)]
+        moved = [calculate(lambda value: value, exact(vectors) @ exact(element).T) for element in self._elements]
+        return join([images[:, None, :] for images in moved], axis=1)
+
+    @cached_property
+    def _elements(self) -> list[Numbers]:
+        """The identity first, then in order of distance from it."""
+        if any(generator.ndim == 2 for generator in self._generators):
+            return _matrix_elements(self._generators)
+
+        def admit(_: Numbers, count: int) -> None:
+            require("model_weights", count * max(self.dimension, 100), "Listing the group's elements")
+
+        return _closure(np.arange(self.dimension), self._generators, np.take, np.ndarray.tobytes, admit)
+
+
+def _cells(shape: int | Sequence[int]) -> Numbers:
+    sizes = whole_numbers(shape, "the shape")
+    require_size(sizes, "The group's input")
+    return np.arange(math.prod(sizes)).reshape(sizes)
+
+
+def _read_generator(given: Any, what: str) -> Numbers:
+    array = read_numbers(given, what, {})
+    if array.ndim == 1 and array.size:
+        if array.dtype == object or sorted(array.tolist()) != list(range(len(array))):
+            raise InputError(f"Expected {what} to be a permutation, with each of 0 to {len(array) - 1} once.")
+        return array.astype(np.int64)
+    if array.ndim != 2 or array.shape[0] != array.shape[1] or not array.size:
+        raise InputError(f"Expected {what} to be a permutation or a square matrix, but its shape is {array.shape}.")
+    if any(map(free_names, nodes_in(array))):
+        raise InputError(f"Expected numbers in {what}, but it holds symbols.")
+    if _over_field([array])[0].rank() < len(array):
+        raise InputError(f"The matrix of {what} is singular. A group's elements must be invertible.")
+    return array
+
+
+def _network(element: Numbers) -> Network:
+    n = len(element)
+    if element.ndim == 2:
+        return Network([n], [Affine.dense(0, element, np.zeros(n))])
+    return Network([n], [Affine((0,), n, np.arange(n + 1), element, np.ones(n), np.zeros(n))])
+
+
+def _sympy_matrix(element: Numbers) -> Any:
+    import sympy
+
+    from hsym._core.graph import as_node
+    from hsym._language.lift import lift
+
+    if element.ndim == 1:
+        return sympy.ImmutableSparseMatrix(len(element), len(element), dict.fromkeys(enumerate(element.tolist()), 1))
+    return sympy.ImmutableMatrix([[lift(as_node(cell)) for cell in row] for row in exact(element)])
+
+
+def _over_field(elements: list[Numbers]) -> list[Any]:
+    """The matrices over one number field, in which equality is exact."""
+    import sympy
+    from sympy.polys.constructor import construct_domain
+    from sympy.polys.matrices import DomainMatrix
+
+    n = len(elements[0])
+    cells = [cell for element in elements for cell in sympy.ImmutableMatrix(_sympy_matrix(element))]
+    field, values = construct_domain(cells, field=True, extension=True)
+    if not (field.is_QQ or field.is_AlgebraicField):
+        raise InputError("A group's matrices must have rational or algebraic entries, such as 1/2 or sqrt(3)/2.")
+    rows = [values[i : i + n] for i in range(0, len(values), n)]
+    return [DomainMatrix(rows[i : i + n], (n, n), field) for i in range(0, len(rows), n)]
+
+
+def _matrix_elements(generators: list[Numbers]) -> list[Numbers]:
+    n = len(generators[0])
+    identity, *matrices = _over_field([np.arange(n), *generators])
+
+    def admit(element: Any, count: int) -> None:
+        # The trace of an element of finite order is a sum of n roots of unity.
+        trace = element.domain.to_sympy(sum(element.diagonal(), element.domain.zero))
+        if trace == n or (trace.is_Rational and not trace.is_Integer) or abs(trace.evalf(30)) > n:
+            raise InputError("The generators give an infinite group. Give exact matrices that each have finite order.")
+        if count > _LARGEST_MATRIX_GROUP:
+            raise InputError(f"The generators give over {_LARGEST_MATRIX_GROUP:,} matrices. Give a smaller group.")
+
+    found = _closure(identity, matrices, lambda a, b: b * a, lambda m: tuple(m.to_list_flat()), admit)
+    return [read_numbers(matrix.to_Matrix(), "a group's element", {}) for matrix in found]
+
+
+def _closure(
+    identity: Any,
+    generators: Sequence[Any],
+    product: Callable[[Any, Any], Any],
+    key: Callable[[Any], Hashable],
+    admit: Callable[[Any, int], None],
+) -> list[Any]:
+    elements, seen = [identity], {key(identity)}
+    for element in elements:  # which grows
+        for generator in generators:
+            if (name := key(new := product(element, generator))) not in seen:
+                admit(new, len(elements) + 1)
+                seen.add(name)
+                elements.append(new)
+    return elements

@@ -1,0 +1,34 @@
+"""scikit-learn's multi-layer perceptrons."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from hsym._core.errors import InputError
+from hsym._core.graph import make
+from hsym.networks._activations import Z
+from hsym.networks._builder import Builder
+from hsym.networks._layers import RELU
+from hsym.networks._network import Network
+from hsym.networks._tensors import softmax
+
+_BODIES = {"identity": Z, "relu": RELU, "logistic": make("sigmoid", Z), "tanh": make("tanh", Z), "exp": make("exp", Z)}
+
+
+def read_sklearn(model: Any, logits: bool) -> Network:
+    """The function that `predict` of a regressor, or `predict_proba` of a classifier, computes."""
+    if not any(kind.__name__ in ("MLPRegressor", "MLPClassifier") for kind in type(model).__mro__):
+        raise InputError(f"Cannot load a {type(model).__name__}. Give an MLPRegressor or an MLPClassifier.")
+    if not hasattr(model, "coefs_"):
+        raise InputError(f"The {type(model).__name__} has no weights yet. Call its fit first.")
+    hidden, last = model.activation, getattr(model, "out_activation_", None)
+    if hidden not in _BODIES or last not in (*_BODIES, "softmax"):
+        raise InputError(f"The activation {last if hidden in _BODIES else hidden!r} is not supported.")
+    network = Network.dense([matrix.T for matrix in model.coefs_], model.intercepts_, _BODIES[hidden])
+    if logits:
+        return network
+    builder = Builder([network.outputs])
+    x = builder.input
+    return network >> builder.finish(
+        softmax(x, 0) if last == "softmax" else builder.units(_BODIES[last], x.ids[:, None])
+    )

@@ -1,0 +1,209 @@
+"""A box of inputs: reading it, showing that a function is defined on it, and the ranges of subexpressions."""
+
+from __future__ import annotations
+
+import heapq
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from hsym._approximation.intervals import Interval, enclose, hull, of_ball, outward, point
+from hsym._core.deadline import Deadline, OutOfTime
+from hsym._core.definedness import domain, foreign_name
+from hsym._core.errors import InputError
+from hsym._core.graph import BINDERS, Node, compare, const, topological, var
+from hsym._core.problem import Problem
+from hsym._core.rows import text_of
+from hsym._core.walk import free_names, variables
+from hsym._numeric.ball import ball_value, sign_of
+from hsym._numeric.exact import fold
+from hsym._polynomials.arguments import expression_of, items_of, name_of
+
+_PROVER_SECONDS = 10
+_STEPS_BEFORE_THE_PROVER = 3_000  # each of these counts evaluations of one node on one cell
+_STEPS_TO_BOUND = 200_000
+_STEPS_TO_TIGHTEN = 1_500
+
+
+@dataclass(frozen=True)
+class Box:
+    """`sides` are the rational intervals around `ends`, which may be constants such as pi."""
+
+    ends: dict[str, tuple[Node, Node]]
+    sides: dict[str, Interval]
+
+    @property
+    def hypotheses(self) -> tuple[Node, ...]:
+        pairs = [pair for name, (lo, hi) in self.ends.items() for pair in ((lo, var(name)), (var(name), hi))]
+        return tuple(compare("le", *pair) for pair in pairs)
+
+
+def read_box(box: Any, names: Sequence[str]) -> Box:
+    """A list follows `names`. A dict may add variables, and the box then has them all, in order of name."""
+    if isinstance(box, Mapping):
+        given = {name_of(key): side for key, side in box.items()}
+        if missing := [name for name in names if name not in given]:
+            raise InputError(f"The box has no range for {missing[0]}. Add one, as in {{{missing[0]!r}: (0, 1)}}.")
+        given = {name: given[name] for name in (names if len(given) == len(names) else sorted(given))}
+    else:
+        listed = items_of(box, "the box", "[(0, 1), (0, 1)]")
+        if names and len(listed) != len(names):
+            raise InputError(
+                f"The box has {len(listed)} ranges, but the variables are {', '.join(names)}. "
+                "Give one pair (low, high) for each, in this order, or a dict that names them."
+            )
+        given = dict(zip(names or (f"x{k + 1}" for k in range(len(listed))), listed, strict=True))
+    if not given:
+        raise InputError("The box is empty. Give a range for each variable, as in [(0, 1)].")
+    ends = {name: _read_side(side, name) for name, side in given.items()}
+    return Box(ends, {name: hull(map(enclose_constant, pair)) for name, pair in ends.items()})
+
+
+def read_constant(value: Any, what: str) -> Node:
+    """A finite number. A float means the decimal that it prints as."""
+    if isinstance(value, float):
+        if not math.isfinite(value):
+            raise InputError(f"Expected a finite number for {what}, but got {value}.")
+        return const(Fraction(repr(float(value))))
+    node = fold(expression_of(value))
+    if free_names(node) or not ball_value(node, bits=256).is_finite():
+        raise InputError(f"Expected a finite number for {what}, but got {value!r}.")
+    return node
+
+
+def enclose_constant(node: Node) -> Interval:
+    found = point(node.data) if node.op == "const" else of_ball(ball_value(node, bits=256))
+    if found is None:
+        raise InputError(f"The constant {text_of(node)[:200]} is too large to compute with. Rescale the problem.")
+    return found if node.op == "const" else outward(found, 128)
+
+
+def _read_side(side: Any, name: str) -> tuple[Node, Node]:
+    pair = items_of(side, f"the range of {name}", "(0, 1)")
+    if len(pair) != 2:
+        raise InputError(f"Expected a pair (low, high) for the range of {name}, but got {side!r}.")
+    lo, hi = (read_constant(end, f"an end of the range of {name}") for end in pair)
+    if sign_of(hi - lo) == -1:
+        raise InputError(f"The range of {name} runs from {text_of(lo)} down to {text_of(hi)}. Put the low end first.")
+    return lo, hi
+
+
+def require_explicit(root: Node) -> None:
+    for node in topological(root):
+        if node.op in BINDERS | {"call", "inf"} or (node.op == "foreign" and not foreign_name(node)):
+            raise InputError(
+                f"Cannot approximate {text_of(node)[:200]}, which is not an elementary function. "
+                "Replace it by its closed form, which hsym.derive may find."
+            )
+
+
+class _Cell:
+    """A sub-box, with the enclosures that have been computed on it."""
+
+    def __init__(self, sides: Mapping[str, Interval], known_defined: bool) -> None:
+        self.sides, self._known_defined = sides, known_defined
+        self._values: dict[Node, Any] = {var(name): side for name, side in sides.items()}
+        self._halves: dict[str, list[_Cell]] = {}
+
+    def enclose(self, root: Node) -> Interval | None:
+        for node in topological(root, stop=self._values.__contains__):
+            if node not in self._values:
+                self._values[node] = enclose(node, [self._values[a] for a in node.args], self._known_defined)
+        found: Interval | None = self._values[root]
+        return found
+
+    def halves(self, name: str) -> list[_Cell]:
+        if name not in self._halves:
+            side = self.sides[name]
+            parts = (Interval(side.lo, side.middle), Interval(side.middle, side.hi))
+            self._halves[name] = [_Cell({**self.sides, name: part}, self._known_defined) for part in parts]
+        return self._halves[name]
+
+
+class Ranges:
+    """Safe ranges of expressions on a box. Making one shows that `root` is defined there, or raises."""
+
+    def __init__(self, root: Node, box: Box) -> None:
+        self.box = box
+        self.trusts: tuple[str, ...] = ()
+        self._found: dict[Node, Interval] = {}
+        if self._cover(root, _Cell(box.sides, known_defined=False), _STEPS_BEFORE_THE_PROVER) is None:
+            self.trusts = _prove_defined(root, box)
+        self._whole = _Cell(box.sides, known_defined=True)
+
+    def of(self, node: Node, within: Node | None = None) -> Interval:
+        """The range of `node`, tight enough that `within`, a function of it, is bounded on all of that range."""
+        if within is None and node in self._found:
+            return self._found[node]
+        cells = self._cover(within or node, self._whole, _STEPS_TO_BOUND)
+        if cells is None:
+            raise InputError(
+                f"Cannot bound {text_of(within or node)[:200]} on the box. Move the box away from where it, or a part "
+                "of it, is undefined or huge."
+            )
+        self._found[node] = Interval(-self._highest(-node, cells), self._highest(node, cells))
+        return self._found[node]
+
+    def _split(self, cell: _Cell, node: Node) -> list[_Cell]:
+        names = [name for name in variables(node) if self.box.sides[name].width]
+        widest = max(names, key=lambda name: cell.sides[name].width / self.box.sides[name].width, default=None)
+        return cell.halves(widest) if widest else []
+
+    def _cover(self, node: Node, whole: _Cell, steps: int) -> list[_Cell] | None:
+        """Cells that make up the box, on each of which `node` is bounded."""
+        allowed = max(1, steps // len(topological(node)))
+        cells, waiting = [], [(whole, 0)]
+        for _ in range(allowed):
+            cell, depth = waiting.pop()
+            if cell.enclose(node) is not None:
+                cells.append(cell)
+            elif depth < 150 * len(cell.sides) and (halves := self._split(cell, node)):
+                waiting.extend((half, depth + 1) for half in halves)
+            else:
+                return None
+            if not waiting:
+                return cells
+        return None
+
+    def _highest(self, node: Node, cells: list[_Cell]) -> Fraction:
+        """An upper bound, by splitting the cell that sets it until it is near a value that is surely reached."""
+        serial = itertools.count()
+        values = [(value, cell) for cell in cells if (value := cell.enclose(node))]
+        if len(values) < len(cells):
+            raise InputError(f"Cannot bound {text_of(node)[:200]} on the box. Choose a smaller box.")
+        reached = max(value.lo for value, _ in values)
+        slack = hull(value for value, _ in values).width / 200
+        heap = [(-value.hi, -next(serial), cell) for value, cell in values]
+        heapq.heapify(heap)
+        for _ in range(_STEPS_TO_TIGHTEN // (2 * len(topological(node)))):
+            bound, cell = -heap[0][0], heap[0][2]
+            halves = [(half.enclose(node), half) for half in self._split(cell, node)]
+            if bound - reached <= slack or not halves or not all(value for value, _ in halves):
+                break
+            heapq.heappop(heap)
+            for found, half in halves:
+                if found:
+                    reached = max(reached, found.lo)
+                    heapq.heappush(heap, (-min(found.hi, bound), -next(serial), half))
+        return -heap[0][0]
+
+
+def _prove_defined(root: Node, box: Box) -> tuple[str, ...]:
+    from hsym._prover.decide import decide
+
+    try:
+        outcome = decide(Problem(domain(root), box.hypotheses), Deadline(_PROVER_SECONDS))
+    except OutOfTime:
+        outcome = None
+    if outcome and outcome.status == "proved":
+        return outcome.trusts
+    if outcome and outcome.status == "refuted":
+        place = ", ".join(f"{name} = {text_of(value)}" for name, value in (outcome.point or {}).items())
+        raise InputError(f"The function is undefined at {place or 'every point'}. Choose a box on which it is defined.")
+    raise InputError(
+        "Could not show that the function is defined on the whole box. Move the box away from the zeros of its "
+        "denominators and the edges of its domain."
+    )

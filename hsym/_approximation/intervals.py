@@ -1,0 +1,237 @@
+"""Interval arithmetic with rational ends.
+
+A ball cannot say that x² + y² is at least 0, since its radius is rounded. Here rational operations are exact, and
+only the ends of a transcendental function come from Arb, at the precision in force.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from flint import arb, ctx
+
+from hsym._core.definedness import foreign_name
+from hsym._core.graph import CONNECTIVES, RELATIONS, Node
+from hsym._numeric.ball import apply, to_ball, to_fraction
+
+_EXPONENT_RANGE = 4096  # a number past 2 to this power counts as unbounded
+_ONE = Fraction(1)
+_INCREASING = {"exp", "log", "sqrt", "sigmoid", "softplus", "erf", "asin", "atan", "sinh", "tanh", "asinh", "atanh"}
+
+
+class Interval(NamedTuple):
+    lo: Fraction
+    hi: Fraction
+
+    @property
+    def width(self) -> Fraction:
+        return self.hi - self.lo
+
+    @property
+    def middle(self) -> Fraction:
+        return (self.lo + self.hi) / 2
+
+    @property
+    def magnitude(self) -> Fraction:
+        return max(-self.lo, self.hi)
+
+    def ball(self) -> arb:
+        return to_ball(self.lo).union(to_ball(self.hi))
+
+
+def point(value: Fraction | int) -> Interval:
+    return Interval(Fraction(value), Fraction(value))
+
+
+def hull(intervals: Iterable[Interval]) -> Interval:
+    los, his = zip(*intervals, strict=True)
+    return Interval(min(los), max(his))
+
+
+def combination(terms: Iterable[tuple[Fraction | int, Interval]], constant: Fraction | int = 0) -> Interval:
+    lo = hi = Fraction(constant)
+    for c, x in terms:
+        lo, hi = (lo + c * x.lo, hi + c * x.hi) if c > 0 else (lo + c * x.hi, hi + c * x.lo)
+    return Interval(lo, hi)
+
+
+def times(x: Interval, y: Interval) -> Interval:
+    corners = (x.lo * y.lo, x.lo * y.hi, x.hi * y.lo, x.hi * y.hi)
+    return Interval(min(corners), max(corners))
+
+
+def absolute(x: Interval) -> Interval:
+    return Interval(max(x.lo, -x.hi, Fraction(0)), x.magnitude)
+
+
+def binary_exponent(x: Fraction) -> int:
+    """The base-2 logarithm of |x|, to within 1."""
+    return x.numerator.bit_length() - x.denominator.bit_length()
+
+
+def grid_below(size: Fraction) -> Fraction:
+    """A power of 2 between a quarter of `size` and `size`."""
+    return Fraction(2) ** (binary_exponent(size) - 1)
+
+
+def round_up(x: Fraction, bits: int) -> Fraction:
+    """`x` itself if it is short, else a slightly larger number with about `bits` significant bits."""
+    if min(x.numerator.bit_length(), x.denominator.bit_length()) <= bits:
+        return x
+    grid = Fraction(2) ** (binary_exponent(x) - bits)
+    return math.ceil(x / grid) * grid
+
+
+def outward(x: Interval, bits: int) -> Interval:
+    return Interval(-round_up(-x.lo, bits), round_up(x.hi, bits))
+
+
+def of_ball(ball: arb) -> Interval | None:
+    largest = arb(2) ** _EXPONENT_RANGE
+    if not abs(ball) < largest:
+        return None
+    tiny = 1 / largest
+    lo, hi = ball.lower(), ball.upper()
+    lo = lo if abs(lo) > tiny else arb(0) if lo >= 0 else -tiny
+    hi = hi if abs(hi) > tiny else arb(0) if hi <= 0 else tiny
+    return Interval(to_fraction(lo), to_fraction(hi))
+
+
+def enclose(node: Node, args: Sequence[Any], known_defined: bool) -> Any:
+    """An interval around the values of one operation, or None if it may be unbounded or undefined.
+
+    A formula gives True, False or None. If the caller has `known_defined`, an argument that seems to stray past the
+    closed end of a domain is cut back to it: `sqrt` is then 0 to the left of 0.
+    """
+    if node.op in CONNECTIVES:
+        return apply(node, args)
+    if node.op == "piecewise":
+        return _piecewise(args, known_defined)
+    if any(x is None for x in args):
+        return None
+    if node.op in RELATIONS:
+        return _compare(node.op, combination([(1, args[0]), (-1, args[1])]))
+    if node.op == "integer":
+        return None
+    result = _number(node, list(args), known_defined)
+    return result and outward(result, 2 * ctx.prec)
+
+
+def _compare(op: str, difference: Interval) -> bool | None:
+    signs = {"lt": {-1}, "le": {-1, 0}, "gt": {1}, "ge": {0, 1}, "eq": {0}, "ne": {-1, 1}}[op]
+    possible = set(range(_sign(difference.lo), _sign(difference.hi) + 1))
+    return True if possible <= signs else False if possible.isdisjoint(signs) else None
+
+
+def _sign(x: Fraction) -> int:
+    return (x > 0) - (x < 0)
+
+
+def _piecewise(args: Sequence[Any], known_defined: bool) -> Interval | None:
+    values = []
+    for value, condition in zip(args[::2], args[1::2], strict=True):
+        if condition is not False:
+            # An undecided condition may also be an undefined one.
+            if value is None or (condition is None and not known_defined):
+                return None
+            values.append(value)
+        if condition:
+            return hull(values)
+    return hull(values) if values else None
+
+
+def _number(node: Node, args: list[Interval], known_defined: bool) -> Interval | None:
+    op, x = node.op, args[0] if args else point(0)
+    match op:
+        case "const":
+            return point(node.data)
+        case "affine":
+            return combination(zip(node.data[0], args, strict=True), node.data[1])
+        case "mul":
+            repeated = len(args) == 2 and node.args[0] is node.args[1]
+            return integer_power(x, 2) if repeated else functools.reduce(times, args)
+        case "div":
+            reciprocal = integer_power(args[1], -1)
+            return reciprocal and times(x, reciprocal)
+        case "ipow":
+            return integer_power(x, node.data)
+        case "abs":
+            return absolute(x)
+        case "relu":
+            return Interval(*(max(end, Fraction(0)) for end in x))
+        case "sign" | "step":
+            return Interval(*(Fraction(_sign(end)) if op == "sign" else Fraction(_sign(end) + 1, 2) for end in x))
+        case "max" | "min":
+            return Interval(*map(max if op == "max" else min, zip(*args, strict=True)))
+        case "pow":
+            return _real_power(node, x, args[1], known_defined)
+        case "cosh":
+            return _at_corners(node, [[end] for end in absolute(x)])
+        case "sin" | "cos":
+            return _wave(node, x)
+        case "foreign" if rounding := {"floor": math.floor, "ceiling": math.ceil}.get(foreign_name(node)):
+            return Interval(Fraction(rounding(x.lo)), Fraction(rounding(x.hi)))
+        case "tan" if not _no_zero_of_cosine(x):
+            return None
+    if op in _INCREASING or op in ("acos", "tan"):
+        if known_defined and op in ("sqrt", "asin", "acos"):
+            x = Interval(*(max(end, Fraction(0)) if op == "sqrt" else min(max(end, -_ONE), _ONE) for end in x))
+        return _at_corners(node, [[x.lo], [x.hi]])
+    return of_ball(apply(node, [a.ball() for a in args]))
+
+
+def integer_power(x: Interval, n: int) -> Interval | None:
+    if n < 0:
+        return None if x.lo <= 0 <= x.hi else integer_power(Interval(1 / x.hi, 1 / x.lo), -n)
+    ends = x if n % 2 else absolute(x)
+    if n <= 16:
+        return Interval(ends.lo**n, ends.hi**n) if binary_exponent(x.magnitude) * n < _EXPONENT_RANGE else None
+    return _hull_of_balls(to_ball(end) ** n for end in ends)
+
+
+def _hull_of_balls(balls: Iterable[arb]) -> Interval | None:
+    intervals = [of_ball(ball) for ball in balls]
+    return hull(filter(None, intervals)) if all(intervals) else None
+
+
+def _at_corners(node: Node, corners: Iterable[Sequence[Fraction]]) -> Interval | None:
+    return _hull_of_balls(
+        apply(node, [to_ball(value) for value in corner]) for corner in dict.fromkeys(map(tuple, corners))
+    )
+
+
+def _real_power(node: Node, base: Interval, exponent: Interval, known_defined: bool) -> Interval | None:
+    if not exponent.width and exponent.lo.denominator == 1:
+        return integer_power(base, int(exponent.lo))
+    if base.lo < 0:
+        # A negative base has a power only at whole exponents.
+        if not known_defined or math.ceil(exponent.lo) <= exponent.hi:
+            return None
+        base = Interval(Fraction(0), max(base.hi, Fraction(0)))
+    if node.args[0] is node.args[1] and base.hi < Fraction(1, 3):  # x^x falls from 1 as far as x = 1/e
+        return _at_corners(node, [[b, b] for b in base])
+    return _at_corners(node, [[b, e] for b in base for e in exponent])
+
+
+def _turns(x: Interval, shift: Fraction) -> range | None:
+    """The whole k for which (k + shift)*pi may lie in `x`."""
+    ends = _hull_of_balls(to_ball(end) / arb.pi() - to_ball(shift) for end in x)
+    return range(math.ceil(ends.lo), math.floor(ends.hi) + 1) if ends else None
+
+
+def _no_zero_of_cosine(x: Interval) -> bool:
+    turns = _turns(x, Fraction(1, 2))
+    return turns is not None and not turns
+
+
+def _wave(node: Node, x: Interval) -> Interval:
+    turns = _turns(x, Fraction(node.op == "sin", 2))
+    ends = _at_corners(node, [[x.lo], [x.hi]])
+    if turns is None or ends is None:
+        return Interval(Fraction(-1), Fraction(1))
+    found = hull([ends, *(point(1 - 2 * (k % 2)) for k in turns[:2])])
+    return Interval(max(found.lo, Fraction(-1)), min(found.hi, Fraction(1)))

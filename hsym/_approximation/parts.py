@@ -1,0 +1,138 @@
+"""The one-variable functions that a hierarchical spline is made of, and how each becomes ramps."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import NamedTuple
+
+from flint import arb, fmpz
+
+from hsym._approximation.curve import Curve
+from hsym._approximation.fitting import Profile, fit, profile
+from hsym._approximation.intervals import Interval
+from hsym._approximation.wiring import Form, Signal, combine, ramps
+from hsym._core.errors import InputError
+from hsym._numeric.ball import to_ball
+
+_PRICE_OF_A_LAYER = 4  # in units: other values must be carried through it
+
+
+class Fitted(NamedTuple):
+    """A spline within `error` of its function on the true range of its argument, and `lipschitz` on the whole line."""
+
+    error: Fraction
+    lipschitz: Fraction
+    units: int
+    wire: Callable[[Form[Signal]], Form[Signal]]
+
+
+@dataclass(eq=False)
+class Part:
+    """An input, unless a subclass makes it a function of `argument`."""
+
+    argument: Form[Part]
+
+    def steepest(self) -> arb:
+        return arb(1)
+
+    def claim(self, allowed: arb) -> float:
+        """This part's weight in sharing out the tolerance, if an equal share is `allowed`."""
+        return 0
+
+    def fit(self, allowed: Fraction, most_units: int) -> Fitted:
+        raise NotImplementedError
+
+
+@dataclass(eq=False)
+class Ramp(Part):
+    def fit(self, allowed: Fraction, most_units: int) -> Fitted:
+        return Fitted(Fraction(0), Fraction(1), 1, lambda u: ramps(u, [Fraction(0)], [Fraction(1)]))
+
+
+@dataclass(eq=False)
+class Slack(Part):
+    """The identity, standing for something within `error` of its argument."""
+
+    error: Fraction
+
+    def claim(self, allowed: arb) -> float:
+        return 0.1
+
+    def fit(self, allowed: Fraction, most_units: int) -> Fitted:
+        if self.error > allowed:
+            raise InputError("The function is too sensitive to a power whose base reaches 0. Keep the base positive.")
+        return Fitted(self.error, Fraction(1), 0, lambda u: u)
+
+
+@dataclass(eq=False)
+class Square(Part):
+    """With I the interpolant of h(t) = t - t² on p equal pieces, and Z the zigzag with those pieces,
+    h = I + h(Z)/p². So L layers of p ramps are as good as one layer of p^L.
+    """
+
+    span: Interval
+
+    def steepest(self) -> arb:
+        return to_ball(2 * self.span.magnitude)
+
+    def claim(self, allowed: arb) -> float:
+        return 3  # its cost grows only with the logarithm of the accuracy
+
+    def fit(self, allowed: Fraction, most_units: int) -> Fitted:
+        lo, width = self.span.lo, self.span.width
+        needed = max(1, math.ceil(width**2 / (8 * allowed)))  # the least p^(2L)
+        shapes = [(n, int(fmpz(needed - 1).root(2 * n)) + 1) for n in range(1, needed.bit_length() // 4 + 2)]
+        layers, p = min(shapes, key=lambda shape: shape[0] * (shape[1] + _PRICE_OF_A_LAYER))
+        error = width**2 / (8 * p ** (2 * layers))
+        knots = [Fraction(k, p) for k in range(p)]
+        interpolant = [1 - Fraction(1, p), *[Fraction(-2, p)] * (p - 1)]
+        zigzag = [Fraction(p), *(Fraction(2 * p * (-1) ** k) for k in range(1, p))]
+
+        def wire(u: Form[Signal]) -> Form[Signal]:
+            # u² = lo² + (2 lo width + width²) t - width² h(t), and the chords lie up to twice the error above it.
+            t = combine([(1 / width, u)], -lo / width)
+            first = [(2 * lo * width + width**2) * (k == 0) - width**2 * w for k, w in enumerate(interpolant)]
+            terms = [(Fraction(1), ramps(t, knots, first))]
+            for layer in range(1, layers):
+                t = ramps(t, knots, zigzag)
+                terms.append((-(width**2) / p ** (2 * layer), ramps(t, knots, interpolant)))
+            return combine(terms, lo**2 - error)
+
+        # The slope of the approximation of h is between -1 and 1 on the whole line.
+        return Fitted(error, 2 * self.span.magnitude, layers * p, wire)
+
+
+@dataclass(eq=False)
+class Bend(Part):
+    """Any other continuous function."""
+
+    curve: Curve
+    span: Interval
+
+    @cached_property
+    def _profile(self) -> Profile:
+        return profile(self.curve, self.span)
+
+    def steepest(self) -> arb:
+        return self._profile.steepest
+
+    def claim(self, allowed: arb) -> float:
+        # Minimising the sum of effort/sqrt(share) gives each part the 2/3 power of its pieces under equal shares.
+        pieces = float(self._profile.effort / allowed.sqrt())
+        return float(min(max(pieces, 0.01), 1e9) ** (2 / 3)) if not math.isnan(pieces) else 1
+
+    def fit(self, allowed: Fraction, most_units: int) -> Fitted:
+        spline = fit(self.curve, self.span, allowed, most_units)
+        changes = [after - before for before, after in itertools.pairwise([Fraction(0), *spline.slopes])]
+
+        def wire(u: Form[Signal]) -> Form[Signal]:
+            if len(changes) == 1:
+                return combine([(changes[0], u)], spline.start - changes[0] * spline.knots[0])
+            return combine([(1, ramps(u, spline.knots, changes))], spline.start)
+
+        return Fitted(spline.error, max(map(abs, spline.slopes)), len(changes), wire)

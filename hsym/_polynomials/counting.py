@@ -1,0 +1,157 @@
+"""How many monomials a polynomial has, and its degree."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from hsym._core.errors import InputError, LimitError
+from hsym._core.graph import ZERO, Node, const, topological, var
+from hsym._core.limits import limits, require
+from hsym._core.rows import text_of
+from hsym._core.walk import free_names, replace, substitute
+from hsym._numeric.exact import Gap, exact_values, fold
+from hsym._polynomials.arguments import expression_of, name_of
+from hsym._polynomials.cancellation import nothing_cancels, sample_values
+from hsym._polynomials.circuit import Circuit, circuit_of
+from hsym._polynomials.coefficients import count_terms, support
+from hsym._polynomials.expansion import cost, expand, expand_within
+from hsym._polynomials.recurrence import Shapes
+
+_SMALL = 20_000  # terms that FLINT expands in a few milliseconds
+_LAST_TRY = 500_000  # terms spent, before refusing, in the hope that the estimate was far too high
+
+
+def count_monomials(
+    expression: Any,
+    variables: Any = None,
+    *,
+    let: Iterable[str] = (),
+    method: Literal["auto", "expand", "recurrence"] = "auto",
+) -> int:
+    """The exact number of monomials in `variables` that the expanded polynomial has.
+
+    Other symbols are coefficients, and a monomial counts unless its coefficient is zero for all their values.
+    With no `variables`, every symbol is one. A pyramid in which nothing can cancel is counted by a recurrence, at
+    any depth; `method` insists on that route or on expansion. Raises `LimitError` if neither is within reach.
+
+    >>> count_monomials("(b + x + y)^2", variables=["x", "y"])
+    6
+    """
+    if method not in ("auto", "expand", "recurrence"):
+        raise InputError(f"Unknown method {method!r}. Use 'auto', 'expand' or 'recurrence'.")
+    circuit = _read(expression, variables, let)
+    if method == "expand":
+        return count_terms(circuit, _expand_or_refuse(circuit))
+    if method == "recurrence":
+        if (count := _by_recurrence(circuit)) is None:
+            raise InputError(
+                "The recurrence needs a pyramid on disjoint variables in which no terms can cancel. "
+                "Leave out `method` to expand this polynomial."
+            )
+        return count
+    return _count(circuit)
+
+
+def degree(expression: Any, variables: Any = None, *, let: Iterable[str] = ()) -> int:
+    """The exact total degree in `variables`, after any cancellation. The zero polynomial has degree -1."""
+    circuit = _read(expression, variables, let)
+    if not nothing_cancels(circuit):
+        return max(map(sum, support(circuit, _expand_or_refuse(circuit))), default=-1)
+    degrees: dict[Node, int] = {}
+    for gate in circuit.order:
+        if gate in circuit.products:
+            degrees[gate] = sum(degrees[part] * power for part, power in circuit.products[gate].items())
+        else:
+            degrees[gate] = max(
+                map(degrees.__getitem__, circuit.parts(gate)), default=int(not circuit.is_coefficient(gate))
+            )
+    return degrees[circuit.root]
+
+
+def _read(expression: Any, variables: Any, let: Iterable[str]) -> Circuit:
+    root = expression_of(expression, let)
+    if variables is None:
+        names = free_names(root)
+    else:
+        single = isinstance(variables, str) or not isinstance(variables, Iterable)
+        names = frozenset(map(name_of, [variables] if single else variables))
+    order = topological(root)
+    if any(node.op not in ("var", "const", "affine", "mul", "ipow") or node.args == (ZERO,) for node in order):
+        if undefined := [node for node, value in exact_values([root], {}).items() if value is Gap.UNDEFINED]:
+            raise InputError(f"The expression is undefined, because of {text_of(undefined[0])[:200]}.")
+        # A weight written as w(1, 2), with w an arbitrary function, is one more parameter.
+        root = fold(root)
+        weights = [n for n in topological(root) if n.op == "call" and all(a.op == "const" for a in n.args)]
+        root = replace(root, {weight: var(text_of(weight)) for weight in weights})
+    return circuit_of(root, names)
+
+
+def _count(circuit: Circuit) -> int:
+    size = cost(circuit)
+    if size > _SMALL:
+        for route in (_by_recurrence, _by_disjoint_terms, _without_parameters):
+            if (count := route(circuit)) is not None:
+                return count
+    return count_terms(circuit, _expand_or_refuse(circuit, size))
+
+
+def _by_recurrence(circuit: Circuit) -> int | None:
+    return Shapes(circuit).count(circuit.root) if nothing_cancels(circuit) else None
+
+
+def _by_disjoint_terms(circuit: Circuit) -> int | None:
+    """An output layer with any signs: terms on disjoint variables can meet only in the constant."""
+    terms = [term for term in circuit.sums.get(circuit.root, ()) if not circuit.is_coefficient(term)]
+    names = [free_names(term) & circuit.names for term in terms]
+    if not terms or sum(map(len, names)) > len(frozenset().union(*names)):
+        return None
+    total = 0
+    for term in terms:
+        part = circuit_of(term, circuit.names)
+        if (count := _by_recurrence(part)) is None:
+            return None
+        total += count - _has_constant(part)
+    at_origin = circuit_of(substitute(circuit.root, dict.fromkeys(circuit.names, ZERO)), circuit.names)
+    return total + (1 if nothing_cancels(at_origin) else count_terms(at_origin, _expand_or_refuse(at_origin)))
+
+
+def _has_constant(circuit: Circuit) -> bool:
+    """Whether there is a constant term, granted that nothing cancels."""
+    found: dict[Node, bool] = {}
+    for gate in circuit.order:
+        parts = [found[part] for part in circuit.parts(gate)]
+        found[gate] = circuit.is_coefficient(gate) or (all(parts) if gate in circuit.products else any(parts))
+    return found[circuit.root]
+
+
+def _without_parameters(circuit: Circuit) -> int | None:
+    """The shadow has at least as many monomials, and an instance with numbers for parameters at most as many."""
+    parameters = [leaf for leaf in circuit.leaves if circuit.is_coefficient(leaf)]
+    shadow = circuit.shadow()
+    if not parameters or cost(shadow) > limits.expansion_terms:
+        return None
+    if nothing_cancels(circuit):
+        return len(expand(shadow))
+    if any(leaf.op != "var" for leaf in parameters):
+        return None
+    values = {name: const(value) for name, value in sample_values(leaf.data for leaf in parameters).items()}
+    instance = circuit_of(substitute(circuit.root, values), circuit.names)
+    if cost(instance) > limits.expansion_terms:
+        return None
+    most = len(expand(shadow))
+    return most if len(expand(instance)) == most else None
+
+
+def _expand_or_refuse(circuit: Circuit, size: int | None = None) -> Any:
+    size = cost(circuit) if size is None else size
+    try:
+        require("expansion_terms", size, "By its estimate, expanding the polynomial")
+    except LimitError as error:
+        if (expansion := expand_within(circuit, min(_LAST_TRY, limits.expansion_terms))) is not None:
+            return expansion
+        raise LimitError(
+            f"{error} Larger polynomials are counted only if they are pyramids on disjoint variables in which "
+            "no terms can cancel, as with positive or symbolic weights, or with no biases."
+        ) from None
+    return expand(circuit)

@@ -1,0 +1,9 @@
+"""Linear splines and the networks made of them: approximation, interpolation, and how many regions they can have."""
+
+from __future__ import annotations
+
+from hsym._approximation.approximate import approximate
+from hsym._approximation.classical import best_additive, interpolate, koppen
+from hsym._approximation.folding import folding_network, region_bounds
+
+__all__ = ["approximate", "best_additive", "folding_network", "interpolate", "koppen", "region_bounds"]

@@ -1,6 +1,10 @@
+import os
 from pathlib import Path
 
 import pytest
+
+# A fault in an engine must fail a test, where a user would get `unknown`.
+os.environ["HSYM_DEBUG"] = "1"
 
 
 @pytest.fixture(scope="session")

@@ -17,14 +17,14 @@ import subprocess
 import sys
 import threading
 import time
-import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
 from hsym._core.deadline import Deadline, OutOfTime
 from hsym._core.errors import HsymError
+from hsym._core.faults import fault_text
 from hsym._core.limits import limits
 
 Result = TypeVar("Result")
@@ -42,7 +42,7 @@ _started: set[_Worker] = set()
 class Stopped(Exception):
     """The job gave no result. The message says why, and what was tried."""
 
-    def __init__(self, cause: str, tried: list[str]) -> None:
+    def __init__(self, cause: str, tried: Sequence[str] = ()) -> None:
         methods = "; ".join(dict.fromkeys(tried))
         super().__init__(f"{cause} Tried: {methods}." if methods else cause)
 
@@ -242,5 +242,8 @@ def _answer(
         return "died", None
     except HsymError as error:
         return "error", error
-    except Exception:
-        return "error", RuntimeError(f"This is a fault in hsym, not in your input.\n{traceback.format_exc()}")
+    except Exception as error:
+        try:
+            return "error", Stopped(fault_text(error))
+        except RuntimeError as raised:
+            return "error", raised

@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from hsym._core.deadline import Deadline, OutOfTime
 from hsym._core.definedness import foreign_name, truth
-from hsym._core.errors import ContradictionError, LimitError
+from hsym._core.errors import ContradictionError, HsymError, LimitError
+from hsym._core.faults import fault_text
 from hsym._core.graph import (
     BINDERS,
     FALSE,
@@ -106,10 +107,14 @@ def _search(problem: Problem, deadline: Deadline, instances: Sequence[Instance],
             outcome = method(problem, deadline.share(share))
             if outcome.status == "refuted":
                 outcome = _confirmed(problem, outcome.point or {}, deadline)
-        except (OutOfTime, ImportError):  # TEMP
+        except OutOfTime:
             continue
         except LimitError as error:
             outcome = Outcome("unknown", reason=str(error))
+        except HsymError:
+            raise
+        except Exception as error:
+            outcome = Outcome("unknown", reason=fault_text(error))
         if outcome.status != "unknown":
             if set(outcome.trusts) <= set(allowed):
                 return outcome

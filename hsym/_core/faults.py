@@ -1,0 +1,18 @@
+"""A fault in one method loses that method's answer, and is reported as hsym's own. It never becomes a verdict."""
+
+from __future__ import annotations
+
+import os
+import traceback
+
+
+def fault_text(error: Exception) -> str:
+    """What to tell the user. With HSYM_DEBUG set, as it is in the tests, the fault is raised instead."""
+    if os.environ.get("HSYM_DEBUG"):
+        raise RuntimeError("".join(traceback.format_exception(error))) from None
+    if isinstance(error, RecursionError):
+        return "The expression is nested too deeply for one of the methods."
+    return (
+        f"One method stopped on a fault in hsym, not in your input ({type(error).__name__}: {str(error)[:200]}). "
+        "Set HSYM_DEBUG=1 for the traceback."
+    )

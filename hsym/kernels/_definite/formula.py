@@ -1,0 +1,163 @@
+"""Whether a formula is positive semidefinite: the order in which proofs and counterexamples are sought."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from hsym._core.deadline import Deadline, OutOfTime
+from hsym._core.definedness import foreign_name
+from hsym._core.errors import ContradictionError, InputError, LimitError
+from hsym._core.graph import BINDERS, FALSE, TRUE, Node, topological
+from hsym._core.problem import Outcome, Step, merge_trusts
+from hsym._core.walk import operators
+from hsym._prover.decide import decide, example
+from hsym.kernels._definite.context import Argument, Context, because, joined
+from hsym.kernels._definite.distance import polya
+from hsym.kernels._definite.question import Question
+from hsym.kernels._definite.ranges import closed_form, defined
+from hsym.kernels._definite.rules import Rules
+from hsym.kernels._definite.search import Finding, Search, asymmetric, form_claim, negative_form, symmetry_claim
+from hsym.kernels._vectors import without_angles
+
+_FIRST_LOOK = 4  # sets of points in each dimension, before the rules are tried
+_LONG_LOOK = 56
+_PRECISE_SIZE = 10
+_SIZES = (12, 64, 24)
+
+
+class Decision:
+    def __init__(self, question: Question, deadline: Deadline) -> None:
+        self._question, self._deadline = question, deadline
+        self._context = question.context(deadline)
+        self._formula = without_angles(question.formula)
+        self._derivation = Argument()  # why the formula may stand for the one that was asked about
+        self._cases: list[tuple[Question, Search]] | None = None
+
+    def run(self) -> Finding:
+        """Any outcome, with the points and weights of a refutation."""
+        self._require_a_point()
+        # A first look costs less than rules that fail. Kernels are slow to write out in coordinates, so they skip it.
+        stages: list[tuple[Callable[[Deadline], Finding | None], float]] = [
+            *([] if self._question.kernel else [(self._first_look, 0.2)]),
+            (self._by_rules, 0.5),
+            (self._by_closed_form, 0.5),
+            (self._first_look, 0.3),
+            (self._by_symmetry, 0.3),
+            (self._by_polya, 0.3),
+            (self._long_look, 0.7),
+            (self._on_two_points, 1),
+        ]
+        for stage, share in stages:
+            with contextlib.suppress(OutOfTime, LimitError):
+                if (found := stage(self._deadline.share(share))) is not None:
+                    return self._with_derivation(found)
+        searched = "no points with c'Kc < 0 were found" if self._cases else (
+            "counterexamples are sought only in formulas without arbitrary functions, sums or integrals"
+        )  # fmt: skip
+        timing = " The time limit was reached." if self._deadline.expired else ""
+        return Finding(Outcome("unknown", reason=f"No feature map or closure rule applies, and {searched}.{timing}"))
+
+    def _require_a_point(self) -> None:
+        given = self._question.domain
+        if given and self._context.holds(FALSE) is not None:
+            raise ContradictionError("No point meets the hypotheses, so any formula would do. Remove or correct one.")
+
+    def _with_derivation(self, found: Finding) -> Finding:
+        if not self._derivation.trusts:
+            return found
+        outcome = found.outcome
+        trusts, steps = merge_trusts(self._derivation.trusts, outcome.trusts), self._derivation.steps + outcome.steps
+        return replace(found, outcome=replace(outcome, trusts=trusts, steps=steps, certificate=None))
+
+    # ---- Proofs ----
+
+    def _proof(self, rule: Callable[[Node, Context], Argument | None], deadline: Deadline) -> Finding | None:
+        context = replace(self._context, deadline=deadline)
+        argument = rule(self._formula, context)
+        argument = argument and joined(argument, defined(self._formula, context), Argument(trusts=("algebra",)))
+        if argument is None:
+            return None
+        steps = argument.steps or (Step("The kernel is a constant, so c'Kc is that constant times a square."),)
+        return Finding(Outcome("proved", argument.trusts, steps=steps))
+
+    def _by_rules(self, deadline: Deadline) -> Finding | None:
+        conditional = self._question.conditional
+        return self._proof(lambda k, context: Rules(context).positive(k, conditional=conditional), deadline)
+
+    def _by_polya(self, deadline: Deadline) -> Finding | None:
+        return None if self._question.vectors or not _is_explicit(self._formula) else self._proof(polya, deadline)
+
+    def _by_closed_form(self, deadline: Deadline) -> Finding | None:
+        if self._question.kernel or not operators(self._formula) & BINDERS:
+            return None
+        if (found := closed_form(self._formula, replace(self._context, deadline=deadline))) is None:
+            return None
+        self._formula, self._cases = found[0], None
+        self._question = replace(self._question, formula=self._formula)
+        self._derivation = joined(found[1], because("In closed form the kernel is", self._formula)) or found[1]
+        return self._by_rules(deadline)
+
+    # ---- Counterexamples ----
+
+    def _each_case(self, deadline: Deadline) -> Iterator[tuple[Question, Search]]:
+        """The question in each dimension with its search, made when it is first needed."""
+        if self._cases is None:
+            self._cases, self._coming = [], self._question.in_each_dimension()
+        yield from list(self._cases)
+        for case in self._coming:
+            if not _is_explicit(case.formula, *case.domain):
+                return
+            if self._question.kernel:
+                self._derivation = Argument(trusts=("algebra",) if self._question.known else ())
+            with contextlib.suppress(ContradictionError, InputError):
+                point = example(case.on_pairs(TRUE), deadline.share(0.3)) if case.domain else None
+                self._cases.append((case, Search(case, point)))
+                yield self._cases[-1]
+
+    def _cases_for_the_prover(self, count: int, deadline: Deadline) -> Iterator[tuple[Question, Search]]:
+        # A derived formula may have gaps where its kernel has none, and the prover would take one for a failure.
+        return itertools.islice(self._each_case(deadline), 0 if self._question.known else count)
+
+    def _first_look(self, deadline: Deadline) -> Finding | None:
+        for _, search in itertools.islice(self._each_case(deadline), 3):
+            for _ in range(_FIRST_LOOK):
+                if found := search.look(_SIZES[0], deadline):
+                    return found
+        return None
+
+    def _long_look(self, deadline: Deadline) -> Finding | None:
+        for turn in range(_LONG_LOOK):
+            for _, search in self._each_case(deadline):
+                deadline.check()
+                precise = search.look_closely(_PRECISE_SIZE, deadline) if turn < _LONG_LOOK // 2 else None
+                if found := precise or search.look(_SIZES[turn % len(_SIZES)], deadline, zoom=True, lattice=turn == 1):
+                    return found
+        return None
+
+    def _by_symmetry(self, deadline: Deadline) -> Finding | None:
+        for case, _ in self._cases_for_the_prover(4, deadline):
+            outcome = decide(symmetry_claim(case), deadline.share(0.4, 1))
+            if outcome.status == "refuted":
+                return asymmetric(case, outcome)
+        return None
+
+    def _on_two_points(self, deadline: Deadline) -> Finding | None:
+        """The prover's search, which finds failures on sets too thin for sampling."""
+        for case, _ in self._cases_for_the_prover(2, deadline):
+            for count in (2,) if case.conditional else (1, 2):
+                problem, points, weights = form_claim(case, count)
+                outcome = decide(problem, deadline.share(0.5, 1.5))
+                if outcome.status == "refuted":
+                    return negative_form(case, problem, outcome, points, weights)
+        return None
+
+
+def _is_explicit(*roots: Node) -> bool:
+    """Whether the formulas can be evaluated as they stand."""
+    return not any(
+        node.op in BINDERS or node.op == "call" or (node.op == "foreign" and not foreign_name(node))
+        for node in topological(*roots)
+    )

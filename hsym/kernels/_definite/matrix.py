@@ -1,0 +1,135 @@
+"""Whether one matrix is positive semidefinite."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from hsym._core.deadline import Deadline
+from hsym._core.errors import InputError
+from hsym._core.graph import Node, add, all_of, compare, const, var
+from hsym._core.problem import Outcome, Problem, Step, merge_trusts
+from hsym._core.walk import collect, substitute, variables
+from hsym._language.reading import read_expression
+from hsym._language.scope import Scope
+from hsym._numeric.ball import ball_value, precision, to_fraction
+from hsym._numeric.exact import fold
+from hsym._prover.decide import decide
+from hsym.kernels._definite.context import shown
+from hsym.kernels._definite.features import quadratic_form
+from hsym.kernels._definite.ldl import Matrix, negative_vector, on_contrasts, squares, whole_vector
+from hsym.kernels._definite.question import unused_names
+from hsym.kernels._definite.search import Finding, confirmed, value_step
+
+Entries = list[list[Node]]
+_LARGEST_SHOWN = 8
+_BITS = 256
+
+
+def read_matrix(value: Any, scope: Scope) -> Entries:
+    """A NumPy array's floats are taken at their exact binary values, as stored weights are."""
+    stored = isinstance(value, np.ndarray) and value.dtype.kind in "biuf"
+    rows = value.tolist() if isinstance(value, np.ndarray | sp.MatrixBase) else value
+    if (
+        not isinstance(rows, Sequence)
+        or not rows
+        or any(isinstance(r, str) or not hasattr(r, "__len__") or len(r) != len(rows) for r in rows)
+    ):
+        raise InputError("A matrix must be square, and not empty. Give a list of n rows with n entries each.")
+    if stored and (value.ndim != 2 or not np.isfinite(value).all()):
+        raise InputError("The entries of a matrix must be finite numbers.")
+    return [[const(Fraction(a)) if stored else fold(read_expression(a, scope)) for a in row] for row in rows]
+
+
+def matrix_text(entries: Entries) -> str:
+    if len(entries) > _LARGEST_SHOWN:
+        return f"The given {len(entries)} by {len(entries)} matrix"
+    return "[" + ", ".join(f"[{', '.join(map(shown, row))}]" for row in entries) + "]"
+
+
+def decide_matrix(entries: Entries, hypotheses: Problem, conditional: bool, deadline: Deadline) -> Finding:
+    """Any outcome, with the weights of a refutation."""
+    size = len(entries)
+    flat = [a for row in entries for a in row]
+    pairs = [(entries[i][j], entries[j][i]) for i in range(size) for j in range(i + 1)]
+    equalities = [compare("eq", a, b) for a, b in pairs if a is not b or a.op != "const"]
+    symmetry = Outcome("proved")
+    if equalities:
+        symmetry = decide(replace(hypotheses, subject=all_of(*equalities)), deadline.share(0.3))
+    if symmetry.status != "proved":
+        step = Step("The matrix is not symmetric, or has an entry that is undefined.")
+        return Finding(replace(symmetry, steps=(step,)) if symmetry.status == "refuted" else symmetry)
+
+    weights = [var(name) for name in unused_names("c", size, set(variables(*flat, *hypotheses.given)))]
+    outcome = None
+    if not variables(*flat, *hypotheses.given):
+        outcome = _of_numbers(entries, weights, conditional, deadline)
+    outcome = outcome or decide(_claim(entries, weights, hypotheses, conditional), deadline)
+    if outcome.status == "proved":
+        # The certificate of c'Kc >= 0 is the whole proof only if the symmetry needed none.
+        plain = all(a is b for a, b in pairs) and outcome.certificate is not None
+        trusts = outcome.trusts if plain else merge_trusts(outcome.trusts, symmetry.trusts, ["algebra"])
+        return Finding(replace(outcome, trusts=trusts, certificate=outcome.certificate if plain else None))
+    if outcome.point is None:
+        return Finding(outcome)
+    point = {**{c.data: const(0) for c in weights}, **outcome.point}
+    vector = tuple(point[c.data] for c in weights)
+    value = fold(collect(substitute(quadratic_form(entries, list(vector)), point)))
+    steps = (Step(f"Take c = ({', '.join(map(shown, vector))})."), value_step(value))
+    return Finding(replace(outcome, steps=steps, point=point), (), vector, value)
+
+
+def _claim(entries: Entries, weights: list[Node], hypotheses: Problem, conditional: bool) -> Problem:
+    given = hypotheses.given + ((compare("eq", add(*weights), 0),) if conditional else ())
+    return Problem(compare("ge", quadratic_form(entries, weights), 0), given, hypotheses.integers)
+
+
+def _of_numbers(entries: Entries, weights: list[Node], conditional: bool, deadline: Deadline) -> Outcome | None:
+    """Rational entries are factorised. Others are enclosed, which decides all but the singular matrices."""
+    exact = all(a.op == "const" for row in entries for a in row)
+    enclosure = ([[a.data for a in row] for row in entries], Fraction(0)) if exact else _enclosed(entries)
+    if enclosure is None:
+        return None
+    middle, error = enclosure
+    below = _shifted(middle, -error)
+    found = squares(on_contrasts(below) if conditional else below, deadline)
+    if found.negative is None:
+        subject = "On the vectors that sum to 0, the form" if conditional else "The form c'Kc"
+        if not exact:
+            return Outcome("proved", ("intervals",), steps=(Step(f"{subject} exceeds a rational sum of squares."),))
+        free = weights[1:] if conditional else weights
+        total = add(*(w * add(*(a * c for a, c in zip(row, free, strict=True) if a)) ** 2 for w, row in found.terms))
+        step = Step(
+            f"{subject} is a sum of {len(found.terms)} squares, by an exact LDL' factorisation:", total, shown(total)
+        )
+        return Outcome("proved", ("algebra",), steps=(step,))
+    above = _shifted(middle, error)
+    if (vector := negative_vector(above, conditional, deadline)) is None:
+        return None
+    whole = whole_vector(above, vector, conditional, deadline)
+    used = [i for i, c in enumerate(whole) if c]
+    claim = _claim(
+        [[entries[i][j] for j in used] for i in used], [weights[i] for i in used], Problem(const(0)), conditional
+    )
+    return confirmed(claim, {weights[i].data: const(whole[i]) for i in used}, deadline)
+
+
+def _enclosed(entries: Entries) -> tuple[Matrix, Fraction] | None:
+    """A symmetric rational matrix near a symmetric one, and a bound on the norm of their difference."""
+    rows = range(len(entries))
+    with precision(_BITS):
+        balls = [[ball_value(entries[min(i, j)][max(i, j)]) for j in rows] for i in rows]
+        sizes = [abs(b.mid()) + b.rad() for row in balls for b in row]
+        if not all(size.is_zero() or (size < 2**4000 and size * 2**4000 > 1) for size in sizes):
+            return None
+        error = max(sum((to_fraction(ball.rad()) for ball in row), Fraction(0)) for row in balls)
+        return [[to_fraction(ball.mid()) for ball in row] for row in balls], error
+
+
+def _shifted(matrix: Matrix, shift: Fraction) -> Matrix:
+    return [[a + shift if i == j else a for j, a in enumerate(row)] for i, row in enumerate(matrix)]

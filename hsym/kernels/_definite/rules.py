@@ -1,0 +1,243 @@
+"""The closure rules: ways of building kernels that keep them positive semidefinite, or conditionally positive.
+
+Every rule takes a formula that is defined at all pairs of points, and gives an `Argument` or None. None of them
+looks at the dimension, so an argument for a formula in `dot` and `norm` holds in all dimensions.
+"""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import replace
+from fractions import Fraction
+
+from hsym._core.graph import ONE, TRUE, Node, add, all_of, compare, const, mul
+from hsym._core.walk import linear_form
+from hsym._prover.integers import is_whole
+from hsym.kernels._definite.context import Argument, Context, Side, because, joined
+from hsym.kernels._definite.distance import embedding, remainders
+from hsym.kernels._definite.expansion import Expander, Monomial, Polynomial, TooLarge, node_of, total
+from hsym.kernels._definite.features import by_features
+from hsym.kernels._definite.ranges import inside, paired
+
+# Rules call each other once for each function that holds both points. Past this nesting they give up.
+_DEEPEST = 60
+_MOST_CHOICES = 32
+_NONNEGATIVE_SERIES = ("exp", "cosh", "sinh", "asin", "atanh")
+
+
+class Rules:
+    def __init__(self, context: Context, depth: int = 0) -> None:
+        self._context, self._depth = context, depth
+        self._expand = Expander(context)
+        self._answers: dict[tuple[Node, bool], Argument | None] = {}
+
+    def positive(self, kernel: Node, *, conditional: bool = False) -> Argument | None:
+        """Why `kernel` is symmetric with c'Kc >= 0 on all finite sets of points; if `conditional`, where Σc = 0."""
+        key = self._context.normal(kernel), conditional
+        if key not in self._answers and self._depth < _DEEPEST:
+            self._answers[key] = None  # a rule that comes back to its own question fails
+            self._depth += 1
+            for rule in (self._by_expansion, self._by_form):
+                try:
+                    if (found := rule(*key)) is not None:
+                        self._answers[key] = joined(found, *self._expand.used)
+                        break
+                except TooLarge:
+                    continue
+            self._depth -= 1
+        return self._answers.get(key)
+
+    # ---- The formula as it is written ----
+
+    def _by_form(self, kernel: Node, conditional: bool) -> Argument | None:
+        terms, constant = linear_form(kernel)
+        if len(terms) + bool(constant) > 1:
+            single = add(const(constant), *(c * a for a, c in terms.items() if self._is_separable(a)))
+            parts = [c * a for a, c in terms.items() if not self._is_separable(a)]
+            found = parts and self._all([*parts, single], conditional)
+            return joined(found or None, because("A sum of kernels is a kernel."))
+        if not terms:
+            return None
+        ((body, scale),) = terms.items()
+        if body.op == "ipow" and body.data > 0:
+            return self._multiplied(self.positive(body.args[0])) if scale > 0 else None
+        factors = body.args if body.op == "mul" else (body,)
+        mixed = [f for f in factors if self._context.side(f) is Side.BOTH]
+        rest = mul(const(scale), *(f for f in factors if f not in mixed))
+        if conditional and len(mixed) == 1 and not self._context.side(rest):
+            sign, reason = self._sign(rest)
+            return reason and joined(reason, self.positive(sign * mixed[0], conditional=True))
+        found = self._all([rest, *mixed], False) if mixed else None
+        return self._multiplied(found) if len(mixed) > 1 else found
+
+    def _is_separable(self, term: Node) -> bool:
+        factors = term.args if term.op == "mul" else (term,)
+        return all(self._context.side(f) is not Side.BOTH for f in factors)
+
+    def _all(self, kernels: list[Node], conditional: bool) -> Argument | None:
+        found = []
+        for kernel in kernels:
+            found.append(self.positive(kernel, conditional=conditional))
+            if found[-1] is None:
+                return None
+        return joined(*found)
+
+    def _sign(self, number: Node) -> tuple[int, Argument | None]:
+        if number.op == "const":
+            return (1 if number.data >= 0 else -1), Argument()
+        reason = self._context.holds(compare("ge", number, 0))
+        return (1, reason) if reason else (-1, self._context.holds(compare("le", number, 0)))
+
+    @staticmethod
+    def _multiplied(factors: Argument | None) -> Argument | None:
+        if factors is not None and factors.featureless:
+            return joined(factors, because("By Schur's product theorem, a product of kernels is a kernel.", cited=True))
+        return joined(factors, because("A product of kernels has the products of their features as its features."))
+
+    # ---- The formula multiplied out: sums of products, each times some functions of both points ----
+
+    def _by_expansion(self, kernel: Node, conditional: bool) -> Argument | None:
+        groups: dict[Monomial, Polynomial] = {}
+        for monomial, c in self._expand(kernel).items():
+            rest = self._expand.part(monomial, Side.NEITHER, Side.LEFT, Side.RIGHT)
+            groups.setdefault(self._expand.part(monomial, Side.BOTH), {})[rest] = c
+        separable = groups.pop((), {})
+        summed = because("A sum of kernels is a kernel.") if len(groups) + bool(separable) > 1 else Argument()
+        found, choices = [], []
+        for mixed, coefficient in groups.items():
+            if argument := self._term(mixed, coefficient):
+                found.append(argument)
+            elif (argument := self._conditional_term(mixed, node_of(coefficient))) is None:
+                return None
+            else:
+                found.append(argument)
+                if not conditional:
+                    base, exponent = self._base_and_exponent(*mixed[0])
+                    options = remainders(base, exponent, self._expand)
+                    choices.append([(self._expand(-node_of(coefficient) * rest), why) for rest, why in options])
+        for choice in itertools.islice(itertools.product(*choices), _MOST_CHOICES):
+            rest_found = by_features(total(separable, *(part for part, _ in choice)), conditional, self._expand)
+            if rest_found is not None:
+                return joined(*found, *(why for _, why in choice), rest_found, summed)
+        return None
+
+    def _term(self, mixed: Monomial, coefficient: Polynomial) -> Argument | None:
+        found = by_features(coefficient, False, self._expand)
+        for atom, n in mixed:
+            found = found and joined(self._power(*self._base_and_exponent(atom, n)), found)
+        scaled_by_features = any(self._expand.part(monomial, Side.LEFT) for monomial in coefficient)
+        if found and scaled_by_features and len(mixed) == 1:
+            return joined(found, because("A kernel times f(x) f(y) is a kernel: f only rescales the weights c."))
+        return self._multiplied(found) if len(mixed) > 1 else found
+
+    def _base_and_exponent(self, atom: Node, n: int) -> tuple[Node, Node]:
+        if atom.op == "sqrt":
+            return atom.args[0], const(Fraction(n, 2))
+        # (b^e)^n is b^(e n) wherever it is defined, since n is whole.
+        if atom.op == "pow" and not self._context.side(atom.args[1]):
+            return atom.args[0], n * atom.args[1]
+        return atom, const(n)
+
+    def _power(self, base: Node, exponent: Node) -> Argument | None:
+        context = self._context
+        if exponent is ONE:
+            return self._atom(base)
+        whole = is_whole(exponent, context.integers) and context.holds(compare("ge", exponent, 0))
+        if whole:
+            return self._multiplied(joined(whole, self.positive(base)))
+        if not (falling := context.holds(compare("le", exponent, 0))):
+            return None
+        if not (negative := self.positive(-base, conditional=True)):
+            return None
+        text = "By Schoenberg's theorem, a negative power of a positive, conditionally negative kernel is a kernel:"
+        return joined(
+            falling, negative, context.holds(compare("gt", base, 0)), because(text, base**exponent, cited=True)
+        )
+
+    def _conditional_term(self, mixed: Monomial, coefficient: Node) -> Argument | None:
+        """Why a number times one function of both points is conditionally positive."""
+        context = self._context
+        if len(mixed) > 1 or context.side(coefficient):
+            return None
+        base, exponent = self._base_and_exponent(*mixed[0])
+        sign, reason = self._sign(coefficient)
+        if reason is None or sign > 0:
+            known = context.conditional_kernels.get(base.data) if base.op == "call" and exponent is ONE else None
+            return joined(reason, known) if known and context.are_mirrors(*base.args) else None
+        if embedding(base, self._expand) is not None:
+            in_range = context.holds(all_of(compare("gt", exponent, 0), compare("le", exponent, 2)))
+            if base.op == "abs" and exponent is ONE:
+                text = (
+                    "|u - v| is the integral of (step(u - t) - step(v - t))² over t, so this is conditionally positive:"
+                )
+                return joined(reason, because(text, -base))
+            text = "By Schoenberg's theorem, minus a distance to a power up to 2 is conditionally positive:"
+            return joined(reason, in_range, because(text, -(base**exponent), cited=True))
+        if base.op == "log" and exponent is ONE:
+            inner, shape = base.args[0], Argument()
+        elif exponent is not ONE and (
+            in_range := context.holds(all_of(compare("gt", exponent, 0), compare("le", exponent, 1)))
+        ):
+            inner, shape = base, in_range
+        else:
+            return None
+        text = "By Schoenberg's theorem, logarithms and roots keep a kernel conditionally negative:"
+        found = joined(
+            reason, shape, self.positive(-inner, conditional=True), because(text, base**exponent, cited=True)
+        )
+        return found and joined(found, context.holds(compare("ge", inner, 0)))
+
+    # ---- One function of both points ----
+
+    def _atom(self, atom: Node) -> Argument | None:
+        context = self._context
+        match atom.op:
+            case "call" if atom.data == "dot" or atom.data in context.kernels:
+                *parameters, u, v = atom.args
+                if any(context.side(a) for a in parameters) or not context.are_mirrors(u, v):
+                    return None
+                return context.kernels.get(atom.data) or because("c'Kc is a squared norm for the inner product", atom)
+            case op if op in _NONNEGATIVE_SERIES:
+                return self._series(atom)
+            case "sum" | "integral" | "product":
+                return self._over_range(atom)
+            case "piecewise":
+                return self._indicator(atom)
+        return None
+
+    def _series(self, atom: Node) -> Argument | None:
+        if inner := self.positive(atom.args[0]):
+            text = f"The series of {atom.op} has no negative coefficient, so this is a limit of sums of powers:"
+            return joined(self._multiplied(inner), because(text, atom))
+        if atom.op != "exp":
+            return None
+        text = "By Schoenberg's theorem, the exponential of a conditionally positive kernel is a kernel:"
+        return joined(self.positive(atom.args[0], conditional=True), because(text, atom, cited=True))
+
+    def _over_range(self, binder: Node) -> Argument | None:
+        name = {"sum": "A sum", "integral": "An integral"}.get(binder.op)
+        for context in (self._context, replace(self._context, left=self._context.right, right=self._context.left)):
+            # The outer index goes with the left point, so its range must not depend on the right one.
+            own_range = not any(Side.RIGHT in context.side(end) for end in binder.args[2:])
+            if (
+                own_range
+                and (pair := paired(binder, context))
+                and (found := Rules(pair[1], self._depth).positive(pair[0]))
+            ):
+                text = f"{name} over one index a point is a kernel: c'Kc is that of its term, on pairs (point, index)."
+                return joined(found, because(text))
+        if any(self._context.side(end) for end in binder.args[2:]):
+            return None
+        body, _, context = inside(binder, self._context)
+        found = Rules(context, self._depth).positive(body)
+        return joined(found, because(f"{name} of kernels is a kernel.")) if name else self._multiplied(found)
+
+    def _indicator(self, atom: Node) -> Argument | None:
+        if len(atom.args) != 4 or atom.args[3] is not TRUE or atom.args[1].op not in ("eq", "ne"):
+            return None
+        first, test, second, _ = atom.args
+        equal, unequal = (first, second) if test.op == "eq" else (second, first)
+        if self._context.side(first + second) or self._expand.difference(test.args[0] - test.args[1]) is None:
+            return None
+        ordered = self._context.holds(all_of(compare("ge", equal, unequal), compare("ge", unequal, 0)))
+        return joined(ordered, because("A test for equality has one feature for each value, its indicator:", atom))

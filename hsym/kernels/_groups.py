@@ -1,0 +1,145 @@
+"""Kernels summed over the transformations of a finite group."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from hsym._core.errors import InputError
+from hsym.kernels._arrays import Array
+from hsym.kernels._kernel import Kernel, Known, required_kernel
+from hsym.kernels._standard import OfVectors
+from hsym.kernels._symbols import Coordinates, X, Y, dot, inner_product, whole_number
+from hsym.networks._groups import Group
+
+
+def group_average(kernel: Kernel, group: Any) -> Kernel:
+    """The mean of K(g x, h y) over all g and h in a finite group. It does not change when g acts on x, or on y.
+
+    `group` is an `hsym.networks.Group`, or a list of permutations or exact matrices that generate one.
+    """
+    views = _read_group(group)
+    shortcut = required_kernel(kernel)._is_isotropic() and all(view.is_orthogonal for view in views)
+    label = f"group_average({kernel!r}, a group of {len(views)})"
+    return OverViews(kernel, views, sp.Rational(1, len(views) ** 2), label, one_sided=shortcut, is_group=True)
+
+
+def softmaximal(group: Any, degree: int, *, exponential: bool = False) -> Kernel:
+    """Σ_g ⟨x, g y⟩^degree over a finite group of orthogonal maps; with `exponential`, Σ_g exp(⟨x, g y⟩^degree)."""
+    views = _read_group(group)
+    if not all(view.is_orthogonal for view in views):
+        raise InputError("A softmaximal kernel is symmetric only for orthogonal maps. Use group_average for others.")
+    power = dot(X, Y) ** whole_number(degree, "degree", 1)
+    label = f"softmaximal(a group of {len(views)}, {degree}, exponential={exponential})"
+    term = OfVectors(sp.exp(power) if exponential else power, label)
+    return OverViews(term, views, sp.Rational(1, len(views)), label, one_sided=True, is_group=True)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The map from a vector to some of its coordinates. In a group it is a permutation."""
+
+    coordinates: tuple[int, ...]
+    is_orthogonal = True
+
+    @property
+    def size(self) -> int:
+        return len(self.coordinates)
+
+    def of_rows(self, points: Array) -> Array:
+        return points[:, self.coordinates]
+
+    def of(self, x: Coordinates) -> Coordinates:
+        return [x[i] for i in self.coordinates]
+
+
+@dataclass(frozen=True)
+class LinearMap:
+    matrix: sp.ImmutableMatrix
+
+    @property
+    def size(self) -> int:
+        return int(self.matrix.rows)
+
+    @property
+    def is_orthogonal(self) -> bool:
+        return bool((self.matrix.T * self.matrix).expand() == sp.eye(self.size))
+
+    @functools.cached_property
+    def _transposed(self) -> Array:
+        return np.array(self.matrix.T.evalf(20), dtype=float)
+
+    def of_rows(self, points: Array) -> Array:
+        return points @ self._transposed
+
+    def of(self, x: Coordinates) -> Coordinates:
+        return [inner_product(row, x) for row in self.matrix.tolist()]
+
+
+def _read_group(group: Any) -> tuple[Selection | LinearMap, ...]:
+    group = group if isinstance(group, Group) else Group(group)
+    if group._elements[0].ndim == 1:
+        return tuple(Selection(tuple(element.tolist())) for element in group._elements)
+    return tuple(LinearMap(sp.ImmutableMatrix(element)) for element in group)
+
+
+@dataclass(frozen=True, repr=False)
+class OverViews(Kernel):
+    """`scale` times the sum of K(a x, b y) over all pairs of views a and b.
+
+    If `one_sided`, the views are a group that leaves K alone, so every a gives the same sum over b.
+    """
+
+    kernel: Kernel
+    views: tuple[Selection | LinearMap, ...]
+    scale: sp.Expr
+    label: str = field(compare=False)
+    one_sided: bool = False
+    is_group: bool = False
+
+    def __post_init__(self) -> None:
+        self.kernel._check_dimension(self.views[0].size, self.views[0].size)
+
+    def __repr__(self) -> str:
+        return self.label
+
+    def _parts(self) -> tuple[Kernel, ...]:
+        return (self.kernel,)
+
+    def _dimensions(self) -> tuple[int, float]:
+        if self.is_group:
+            return self.views[0].size, self.views[0].size
+        return 1 + max(max(view.coordinates) for view in self.views if isinstance(view, Selection)), np.inf
+
+    @property
+    def _weight(self) -> sp.Expr:
+        return self.scale * len(self.views) if self.one_sided else self.scale
+
+    def _block(self, left: Array, right: Array) -> Array:
+        total = np.zeros((len(left), len(right)))
+        for first in [left] if self.one_sided else (view.of_rows(left) for view in self.views):
+            for view in self.views:
+                total += self.kernel._block(first, view.of_rows(right))
+        return float(self._weight) * total
+
+    def _at(self, x: Coordinates, y: Coordinates) -> sp.Expr:
+        firsts = [x] if self.one_sided else [view.of(x) for view in self.views]
+        return self._weight * sp.Add(*(self.kernel._at(a, view.of(y)) for a in firsts for view in self.views))
+
+    def _formula(self, x: sp.Expr, y: sp.Expr, d: sp.Expr, known: Known | None) -> sp.Expr:
+        name = "g" if self.is_group else "parts"
+        if known is not None:  # a proof must not take two different groups for one
+            name += hashlib.blake2b(repr(self.views).encode(), digest_size=8).hexdigest()
+        view, size = sp.Function(name, real=True), sp.Integer(self.views[0].size)
+        taken = {s.name for e in (x, y, self.kernel._formula(X, Y, size, {})) for s in e.atoms(sp.Symbol)}
+        unused = (n for k in range(len(taken) + 1) for stem in "ij" if (n := stem + "_" * k) not in taken)
+        i, j = (sp.Symbol(next(unused), real=True) for _ in range(2))
+        if self.one_sided and known is None:
+            return self._weight * sp.Sum(self.kernel._formula(x, view(i, y), size, None), (i, 1, len(self.views)))
+        term = self.kernel._formula(view(i, x), view(j, y), size, known)
+        return self.scale * sp.Sum(term, (j, 1, len(self.views)), (i, 1, len(self.views)))

@@ -1,0 +1,103 @@
+"""`is_kernel`, and its answer."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from hsym._ask import worker
+from hsym._ask.questions import listed, seconds_of
+from hsym._core.deadline import Deadline
+from hsym._core.errors import InputError
+from hsym._core.problem import DEFAULT_TIMEOUT, Outcome
+from hsym._core.rows import text_of
+from hsym._core.walk import variables
+from hsym._language.lift import lift
+from hsym._language.scope import Scope
+from hsym._results.verdict import Verdict
+from hsym.kernels._definite.formula import Decision
+from hsym.kernels._definite.matrix import decide_matrix, matrix_text, read_matrix
+from hsym.kernels._definite.question import Question, read_hypotheses, read_question
+from hsym.kernels._definite.search import Finding
+
+
+class KernelVerdict(Verdict):
+    """A `Verdict` whose counterexample is also laid out as points, weights and the value of c'Kc."""
+
+    def __init__(self, finding: Finding, statement: str) -> None:
+        outcome = finding.outcome
+        if outcome.status == "refuted":
+            outcome = replace(outcome, reason=outcome.steps[-1].text)
+        super().__init__(outcome, None, statement=statement)
+        self._finding = finding
+
+    @property
+    def points(self) -> tuple[Any, ...] | None:
+        """The points of a refuted formula: numbers on a line, and otherwise tuples of coordinates."""
+        points = [tuple(map(lift, point)) for point in self._finding.points]
+        return tuple(point[0] if len(point) == 1 else point for point in points) or None
+
+    @property
+    def vector(self) -> tuple[Any, ...] | None:
+        """The weights c with c'Kc < 0. None if the refutation is by symmetry or by an undefined value."""
+        return tuple(map(lift, self._finding.weights)) or None
+
+    @property
+    def value(self) -> Any:
+        """c'Kc, exactly."""
+        return self._finding.value and lift(self._finding.value)
+
+
+def is_kernel(
+    kernel: Any,
+    *,
+    conditional: bool = False,
+    given: Any = (),
+    let: Any = (),
+    kernels: Any = (),
+    x: Any = None,
+    y: Any = None,
+    timeout: float | None = DEFAULT_TIMEOUT,
+) -> KernelVerdict:
+    """Whether a `Kernel`, a formula or a matrix is symmetric, with c'Kc >= 0 on every finite set of points.
+
+    With `conditional`, only for weights c that sum to 0. `given` holds hypotheses on the parameters, and on one
+    point, which then apply to all points. `kernels` declares arbitrary kernels, as in `["K(x, y)", "L(i, x, y)"]`.
+    `x` and `y` name the two points' coordinates, if they are not x and y, or x1, x2, ... and y1, y2, ...
+
+    >>> is_kernel("min(x, y)", given="x >= 0").status
+    'proved'
+    >>> is_kernel("abs(x - y)").vector
+    (1, -1)
+    """
+    seconds, here = seconds_of(timeout), False
+    if isinstance(kernel, list | tuple | np.ndarray | sp.MatrixBase):
+        if listed(kernels) or x is not None or y is not None:
+            raise InputError("A matrix has no points. Leave out kernels=, x= and y=.")
+        scope = Scope.build(let=listed(let))
+        entries = read_matrix(kernel, scope)
+        written = [kernel] if isinstance(kernel, sp.MatrixBase) else kernel
+        symbolic = [a for row in written for a in row if isinstance(a, sp.Basic) and a.free_symbols]
+        hypotheses = read_hypotheses(listed(given), scope, *symbolic)
+        statement = f"{matrix_text(entries)} is {'conditionally ' * conditional}positive semidefinite"
+        if hypotheses.given:
+            statement += f" where {' and '.join(map(text_of, hypotheses.given))}"
+        job = partial(decide_matrix, entries, hypotheses, conditional)
+        here = not variables(*hypotheses.given) and all(a.op == "const" for row in entries for a in row)
+    else:
+        question = read_question(kernel, given=given, let=let, kernels=kernels, x=x, y=y, conditional=conditional)
+        statement, job = question.statement(), partial(_decide, question)
+    tried: list[str] = []
+    try:
+        finding, reason = worker.run(job, seconds, tried, here=here), str(worker.out_of_time(seconds, tried))
+    except worker.Stopped as stopped:
+        finding, reason = None, str(stopped)
+    return KernelVerdict(finding or Finding(Outcome("unknown", reason=reason)), statement)
+
+
+def _decide(question: Question, deadline: Deadline) -> Finding:
+    return Decision(question, deadline).run()

@@ -1,0 +1,144 @@
+"""The kernels of infinitely wide networks with Gaussian weights, through any depth."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from hsym._core.limits import require
+from hsym.kernels._activation import Activation, read_activation
+from hsym.kernels._arrays import Array
+from hsym.kernels._dual import THETA, P, Q, dual_of
+from hsym.kernels._geometry import angle_block, norms
+from hsym.kernels._kernel import Features, Kernel, Known, number_of, parameter
+from hsym.kernels._symbols import DIMENSION, Coordinates, angle, dot, inner_product, norm, positive_number, whole_number
+
+_GROWTH_A_LAYER = 12  # how many times a written formula repeats that of the layer before
+
+
+def dual_activation(activation: Any) -> sp.Expr:
+    """E[g(p u) g(q v)] for standard normal u and v of correlation cos θ, in the symbols `p`, `q` and `theta`.
+
+    It holds for p, q > 0 and 0 <= θ <= π. Where no closed form is derived, it stays an `Expectation`.
+    """
+    return dual_of(read_activation(activation)).exact(P, Q, THETA)
+
+
+def nngp(activation: Any, *, depth: int = 1, weight_variance: Any = 1, bias_variance: Any = 0) -> Kernel:
+    """The covariance of the output of a random network with `depth` infinitely wide hidden layers.
+
+    A layer with n inputs has weights of variance `weight_variance` / n, and biases of variance `bias_variance`.
+    """
+    return _network("nngp", activation, depth, weight_variance, bias_variance)
+
+
+def ntk(activation: Any, *, depth: int = 1, weight_variance: Any = 1, bias_variance: Any = 0) -> Kernel:
+    """The neural tangent kernel of the network of `nngp`: the inner product of its gradients at x and y, taken
+    with respect to standard normal parameters that each layer scales."""
+    return _network("ntk", activation, depth, weight_variance, bias_variance)
+
+
+def _network(name: str, activation: Any, depth: int, weight_variance: Any, bias_variance: Any) -> Kernel:
+    g, depth = read_activation(activation), whole_number(depth, "depth", 1)
+    weight = parameter(positive_number(weight_variance, "weight_variance"))
+    bias = parameter(positive_number(bias_variance, "bias_variance", or_zero=True))
+    label = f"{name}({g!r}, depth={depth}, weight_variance={weight}, bias_variance={bias})"
+    return Wide(g, (weight / DIMENSION, bias), (weight, bias), depth, name == "ntk", label)
+
+
+@dataclass(frozen=True, repr=False)
+class Wide(Kernel):
+    """`first` has the variances of one weight and of the bias at the input; `later`, of a unit's weights in all."""
+
+    activation: Activation
+    first: tuple[sp.Expr, sp.Expr]
+    later: tuple[sp.Expr, sp.Expr]
+    depth: int
+    tangent: bool
+    label: str = field(compare=False)
+
+    def __repr__(self) -> str:
+        return self.label
+
+    @property
+    def method(self) -> str:
+        return "quadrature" if any(dual_of(g).formula is None for g in self._activations) else "closed form"
+
+    @property
+    def _activations(self) -> tuple[Activation, ...]:
+        return (self.activation, self.activation.derivative) if self.tangent else (self.activation,)
+
+    def _is_isotropic(self) -> bool:
+        return True
+
+    def _block(self, left: Array, right: Array) -> Array:
+        scale, offset = (np.sqrt(number_of(v.subs(DIMENSION, left.shape[1]))) for v in self.first)
+        weight, bias = map(number_of, self.later)
+        u, v = (np.hstack([scale * points, np.full((len(points), 1), offset)]) for points in (left, right))
+        p, q, theta = norms(u), norms(v), angle_block(u, v)
+        dual, *slopes = map(dual_of, self._activations)
+        kernel = u @ v.T if self.tangent else theta
+        for layer in range(self.depth):
+            covariance = weight * dual.pair(p, q, theta) + bias
+            kernel = covariance + weight * slopes[0].pair(p, q, theta) * kernel if self.tangent else covariance
+            if layer < self.depth - 1:
+                p_next, q_next = (np.sqrt(weight * dual.square(sd) + bias) for sd in (p, q))
+                p, q, theta = (
+                    p_next,
+                    q_next,
+                    dual.next_angles((p, q, theta), (p_next, q_next, covariance), weight, bias),
+                )
+        return kernel
+
+    def _through_layers(self, p: sp.Expr, q: sp.Expr, covariance: sp.Expr, theta: sp.Expr | None = None) -> sp.Expr:
+        require("expansion_terms", _GROWTH_A_LAYER**self.depth, f"A written formula for {self.depth} layers")
+        weight, bias = self.later
+        dual, *slopes = map(dual_of, self._activations)
+        kernel = covariance
+        for _ in range(self.depth):
+            if theta is None:
+                theta = sp.S.Zero if 0 in (p, q) else sp.acos(covariance / (p * q))
+            covariance = weight * dual.exact(p, q, theta) + bias
+            kernel = covariance + weight * slopes[0].exact(p, q, theta) * kernel if self.tangent else covariance
+            p, q = (sp.sqrt(weight * dual.exact(sd, sd, sp.S.Zero) + bias) for sd in (p, q))
+            theta = None
+        return kernel
+
+    def _at(self, x: Coordinates, y: Coordinates) -> sp.Expr:
+        weight, bias = (v.subs(DIMENSION, len(x)) for v in self.first)
+        a, b, covariance = (weight * inner_product(*pair) + bias for pair in ((x, x), (y, y), (x, y)))
+
+        def cases(variance: sp.Expr) -> list[tuple[sp.Expr, sp.Basic]]:
+            if variance.is_zero is None and not bias.is_positive:
+                return [(sp.sqrt(variance), sp.Ne(variance, 0)), (sp.S.Zero, sp.true)]
+            return [(sp.sqrt(variance), sp.true)]
+
+        if tuple(x) == tuple(y):
+            return sp.Piecewise(*((self._through_layers(p, p, p**2), where) for p, where in cases(a)))
+        return sp.Piecewise(
+            *(
+                (self._through_layers(p, q, covariance if p != 0 != q else sp.S.Zero), sp.And(first, second))
+                for p, first in cases(a)
+                for q, second in cases(b)
+            )
+        )
+
+    def _formula(self, x: sp.Expr, y: sp.Expr, d: sp.Expr, known: Known | None) -> sp.Expr:
+        if known is not None:
+            feature = "gradient" if self.tangent else "unit"
+            reason = (
+                f"= {self!r} is the mean of f(x) f(y) over random features f, its {feature}s, so c'Kc is a mean square."
+            )
+            signs = [sp.Ge(v.subs(DIMENSION, 1), 0) for v in (*self.first, *self.later)]
+            finite = all(g.is_tame or dual_of(g).formula is not None for g in self._activations)
+            return Features(self, d, reason, (*signs, sp.S(finite))).call(x, y, known)
+        weight, bias = (v.subs(DIMENSION, d) for v in self.first)
+        if bias == 0:
+            return self._through_layers(
+                sp.sqrt(weight) * norm(x), sp.sqrt(weight) * norm(y), weight * dot(x, y), angle(x, y)
+            )
+        p, q = (sp.sqrt(weight * norm(point) ** 2 + bias) for point in (x, y))
+        return self._through_layers(p, q, weight * dot(x, y) + bias)

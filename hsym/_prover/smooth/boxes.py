@@ -13,12 +13,12 @@ from hsym._core.graph import BINDERS, Node, topological
 from hsym._core.walk import free_names
 from hsym._numeric.ball import to_ball, to_fraction
 from hsym._prover.smooth import intervals
+from hsym._prover.smooth.constants import middle
 from hsym._prover.smooth.derivative import derivative, is_smooth, regularity
 from hsym._prover.smooth.intervals import LINE, Enclosures, Span
 from hsym._prover.smooth.region import Region, moderate
 from hsym._prover.smooth.sampling import Sample, sure_sign
 from hsym._prover.smooth.signs import Literal
-from hsym._prover.smooth.sweep import middle
 
 Box = dict[str, Span]
 

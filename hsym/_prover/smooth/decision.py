@@ -171,9 +171,9 @@ class _Decision:
         self._search.scatter(region, 150 * (depth + 1))
         if depth == 1 and several:
             self._search.descend(goal, region)
-        if depth >= 2 and several:
+        if depth >= 1 and several:
             ring = self._prover.space.ring
-            ring.deadline = self._deadline.share(0.25)
+            ring.deadline = self._deadline.share(0.05 * depth)
             try:
                 self._search.along_lines(self._prover, goal, region)
             except OutOfTime:

@@ -8,22 +8,35 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import NamedTuple
 
 from flint import arb
 
-from hsym._core.graph import INFINITY, MINUS_INFINITY, PI, Node, const, make, power, topological, var
+from hsym._core.definedness import own_condition
+from hsym._core.graph import (
+    INFINITY,
+    MINUS_INFINITY,
+    PI,
+    Node,
+    conjuncts,
+    const,
+    make,
+    power,
+    rebuild,
+    topological,
+    var,
+)
 from hsym._core.walk import free_names, substitute
 from hsym._numeric.ball import to_ball
 from hsym._numeric.exact import Undefined
-from hsym._prover.smooth.derivative import derivative
+from hsym._prover.smooth.derivative import derivative, moving_nodes
 from hsym._prover.smooth.normal import DEFINITIONS, Algebra
-from hsym._prover.smooth.ring import NOUGHT, UNIT, Product, TooLarge, atom, number
+from hsym._prover.smooth.ring import NOUGHT, UNIT, Product, TooLarge, atom, atoms_of, number
 from hsym._prover.smooth.sampling import sure_sign
 from hsym._prover.smooth.scales import Scale, Scales, Stuck
-from hsym._prover.smooth.signs import POSITIVE
+from hsym._prover.smooth.signs import POSITIVE, literal_of, sign, times
 from hsym._prover.smooth.taylor import Taylor
 
 Term = tuple[Scale, Product]
@@ -77,6 +90,18 @@ class Expansion:
             return sure_sign(series.rest[1]) if series.rest else 0
         return sure_sign(self._range(series, series.terms[0][0])) or None
 
+    def limit(self, node: Node) -> Node | None:
+        scales = self._scales
+        try:
+            series = self.of(node)
+            if series.terms and scales.compare(series.terms[0][0], scales.one) > 0:
+                return INFINITY if scales.strict_sign(series.terms[0][1]) > 0 else MINUS_INFINITY
+            if series.rest is None or scales.compare(series.rest[0], scales.one) < 0:
+                return self._algebra.node(dict(series.terms).get(scales.one, NOUGHT))
+        except Stuck:
+            pass
+        return None
+
     # ---- Arithmetic ----
 
     def _share_of(self, small: Scale, large: Scale) -> arb:
@@ -124,12 +149,12 @@ class Expansion:
 
     def _product(self, a: Series, b: Series) -> Series:
         self._ring.deadline.check()
-        times = self._scales.times
-        terms = [(times(s, r), self._ring.multiply(c, d)) for s, c in a.terms for r, d in b.terms]
+        scales = self._scales
+        terms = [(scales.times(s, r), self._ring.multiply(c, d)) for s, c in a.terms for r, d in b.terms]
         rests = []
         for rest, others in ((a.rest, b), (b.rest, Series(a.terms))):
             if rest and (parts := self._balls(others)):
-                rests.append((times(rest[0], parts[0][0]), rest[1] * self._absorb(parts, parts[0][0])))
+                rests.append((scales.times(rest[0], parts[0][0]), rest[1] * self._absorb(parts, parts[0][0])))
         return self._build(terms, rests)
 
     def _leading(self, series: Series) -> tuple[Scale, Product, Series]:
@@ -272,16 +297,55 @@ class Expansion:
         return self._sum(self._constant(number(side)), self._scaled(tail, atom(PI, -_HALF).scale(-side)))
 
 
-def limit(algebra: Algebra, node: Node, name: str, point: Node, side: int) -> Node | None:
+def with_tails(algebra: Algebra, node: Node, side_of: Callable[[Node], int]) -> Node:
+    """A sum with erf(u) written as side * (1 - erfc(side * u)), so that what cancels far out cancels exactly.
+
+    That is an identity for either side; 0 leaves an erf alone. The op `erfc` exists only inside this package.
+    """
+    ring = algebra.ring
+    images = {}
+    for base in atoms_of(ring.poly(node)):
+        if base.op == "erf" and free_names(base) and (side := side_of(base.args[0])):
+            images[base] = ring.subtract(UNIT, atom(make("erfc", side * base.args[0]))).scale(side)
+    try:
+        return ring.node(ring.rewrite(ring.poly(node), images)) if images else node
+    except TooLarge:
+        return node
+
+
+def limit(algebra: Algebra, root: Node, name: str, point: Node, side: int) -> Node | None:
     """A one-sided limit, which may be infinite, for all values of the other variables in the algebra's region."""
     scales = Scales(algebra)
-    for length in LENGTHS[:2]:
-        try:
-            series = Expansion(scales, name, point, side, length).of(node)
-            if series.terms and scales.compare(series.terms[0][0], scales.one) > 0:
-                return INFINITY if scales.strict_sign(series.terms[0][1]) > 0 else MINUS_INFINITY
-            if series.rest is None or scales.compare(series.rest[0], scales.one) < 0:
-                return algebra.node(dict(series.terms).get(scales.one, NOUGHT))
-        except (Stuck, TooLarge, Undefined):
-            continue
-    return None
+    expansions = [Expansion(scales, name, point, side, length) for length in LENGTHS[:2]]
+    limits: dict[Node, Node | None] = {}
+    # Parts whose rates cannot be compared, such as x and x^p, may still have limits of their own.
+    for node in [root, *moving_nodes(root, name)]:
+        if limits.get(node) is None:
+            try:
+                limits[node] = _by_continuity(
+                    algebra, node, [limits.get(a) if name in free_names(a) else a for a in node.args]
+                )
+                limits[node] = limits[node] or next(filter(None, (e.limit(node) for e in expansions)), None)
+            except (TooLarge, Undefined):
+                return None
+        if limits[root]:
+            break
+    return limits[root]
+
+
+def _by_continuity(algebra: Algebra, node: Node, parts: list[Node | None]) -> Node | None:
+    args = [part for part in parts if part is not None]
+    if not args or len(args) < len(parts):
+        return None
+    if any(a.op == "inf" for a in args):
+        if node.op == "affine":
+            directions = {sign(c) * a.data for c, a in zip(node.data[0], args, strict=True) if a.op == "inf"}
+        elif node.op == "mul":
+            signs = (frozenset({a.data}) if a.op == "inf" else algebra.signs(algebra.form(a)) for a in args)
+            directions = set(functools.reduce(times, signs))
+        else:
+            return None
+        return INFINITY if directions == {1} else MINUS_INFINITY if directions == {-1} else None
+    value = rebuild(node, args)
+    conditions = map(literal_of, conjuncts(own_condition(make(node.op, *args, data=node.data))))
+    return value if all(algebra.signs(algebra.form(u)) <= signs for u, signs in conditions) else None

@@ -227,7 +227,7 @@ def _operation(node: Node, args: Sequence[Span]) -> Span:
             return Span(ends[0], ends[-1])
         case "foreign" if foreign_name(node) in ("gamma", "factorial") and a.signs == {1}:
             return meet(around(apply(node, [a.ball])), _POSITIVE)
-        case "foreign" if foreign_name(node) == "erfc":
+        case "erfc" | "foreign" if op == "erfc" or foreign_name(node) == "erfc":
             return _rising(lambda t: (-t).erfc(), negated(a), LINE, Span(_ZERO, arb(2), True, True))
     return around(apply(node, [span.ball for span in args]))
 

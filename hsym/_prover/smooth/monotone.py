@@ -161,9 +161,9 @@ class _Line:
     def _monotone(self, region: Region) -> Proof | None:
         along = self.prover.fibres(region, self.name)
         seen = along.interior.seen_signs(self.slope)
-        if seen >= NONZERO or not seen:
+        if seen >= NONZERO or not along.interior.samples(free_names(self.function)):
             return self.prover.prove(self._goal(self.function, self.strict), region, self.depth)
-        side = -1 if -1 in seen else 1
+        side = -1 if -1 in seen or (1 not in seen and not along.bounds[1]) else 1
         note = Note(
             f"{{}} {'rises' if side > 0 else 'falls'} with {{}}, so it is least at one end.",
             (self.function, var(self.name)),

@@ -142,7 +142,7 @@ class Algebra:
             case "root":
                 *lower, leading = node.data[0]
                 terms = [ring.power(atom(node), k).scale(Fraction(-c, leading)) for k, c in enumerate(lower)]
-                ring.declare_power(node, len(lower), ring.add(*terms), in_products=False)
+                ring.declare_sum(node, len(lower), ring.expand(ring.add(*terms)))
                 return atom(node)
         known = special.form(self, op, args)
         return known if known is not None else atom(make(node.op, *map(self.node, args), data=node.data))

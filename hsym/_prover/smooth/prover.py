@@ -7,7 +7,7 @@ Samples veto false goals early; `depth` bounds how many derivatives are taken in
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 
 from hsym._core.deadline import Deadline
@@ -43,7 +43,7 @@ from hsym._prover.smooth.solving import difficulty, exponentiated
 from hsym._prover.smooth.sweep import sweep
 
 Trail = Sequence[tuple[dict[str, Node], Region]]
-Listener = Callable[[Point, Trail], None]
+Listener = Callable[[Point, Trail, bool], None]
 
 _MOST_NESTED_GOALS = 60
 _ABSURD = Literal(ONE, NEGATIVE)
@@ -56,7 +56,7 @@ class _False(Exception):
 class Prover:
     """`listen` hears of each point at which a subgoal seems to fail, with the substitutions that led to that subgoal."""
 
-    def __init__(self, deadline: Deadline, listen: Listener = lambda point, trail: None) -> None:
+    def __init__(self, deadline: Deadline, listen: Listener = lambda point, trail, subtle: None) -> None:
         self.space = Workspace(deadline)
         self.listen = listen
         self._trail: list[tuple[dict[str, Node], Region]] = []
@@ -64,7 +64,7 @@ class Prover:
         self._proved: dict[tuple[Literal, Region], Proof] = {}
         self._failed: dict[tuple[Literal, Region], float] = {}
         self._fibres: dict[tuple[Region, str], Fibres] = {}
-        self._spent: dict[tuple[str, Region], int] = {}
+        self._spent: dict[tuple[str, Region], float] = {}
 
     def contradict(self, literals: Sequence[Literal], region: Region, depth: int) -> Proof | None:
         """No point of the region makes all the literals defined and true."""
@@ -112,9 +112,9 @@ class Prover:
         finally:
             self._trail.pop()
 
-    def _report(self, point: Point | Sample, region: Region) -> None:
+    def _report(self, point: Point | Sample, region: Region, *, subtle: bool = True) -> None:
         exact = {name: x if isinstance(x, Node) else const(moderate(x.mid()) or 0) for name, x in point.items()}
-        self.listen(exact, [*self._trail, ({}, region)])
+        self.listen(exact, [*self._trail, ({}, region)], subtle)
 
     def _worth_trying(self, method: str, region: Region, depth: int) -> bool:
         if self._spent.get((method, region), -1) >= depth:
@@ -131,7 +131,7 @@ class Prover:
         if region.span(goal.node).signs <= goal.signs:
             return Proof((Note("Interval arithmetic gives", formula=goal.formula),) if free_names(goal.node) else ())
         if (point := region.violation(goal)) is not None:
-            self._report(point, region)
+            self._report(point, region, subtle=False)
             raise _False
         for literal in region.literals:
             for name in sorted(free_names(literal.node)) if literal.signs == NULL else ():
@@ -223,13 +223,13 @@ class Prover:
         if found := kinks(*region.known):
             yield self._split_kink(goal, region, found[0], depth)
             return
-        if len(names | region.names) == 1:
+        if len(names | region.names) == 1 and not (goal.signs == NULL and depth < 2):
             yield self._sweep(reduced, region, depth)
         if undecided := self._undecided_hypothesis(region):
             yield self._split(goal, region, undecided, depth)
             return
         if not region.samples(names):
-            yield from self._contrapositives(region, (), depth)
+            yield from self._contrapositives(region, _ABSURD, depth)
         if goal.signs in (NULL, NONZERO):
             yield from self._two_sided(goal, region, depth)
         elif len(product.factors) > 1:
@@ -238,24 +238,27 @@ class Prover:
             yield from self._one_factor(goal, region, reduced, depth)
         yield self._solver(reduced, region, depth)
         if depth:
-            yield from self._contrapositives(region, (goal.opposite,), depth - 1)
-            yield self._boxes(goal, region, depth - 1) if len(names) > 1 else None
+            yield from self._contrapositives(region, goal, depth - 1)
+        bounded = all(name in region.box and region.box[name].bounded for name in names)
+        if len(names) > 1 and depth > (0 if bounded else 2):
+            yield self._boxes(goal, region, depth - (1 if bounded else 3))
 
     def _undecided_hypothesis(self, region: Region) -> Node | None:
         """A factor whose sign would make a hypothesis simpler."""
         for node, signs in region.literals:
-            if signs == NONZERO:
+            if signs == NONZERO and len(region.base_signs(node)) > 1:
                 return node
             for base in sorted(factors_of(node), key=size):
                 if len(region.base_signs(base)) > 1:
                     return base
         return None
 
-    def _contrapositives(self, region: Region, assumed: Iterable[Literal], depth: int) -> Iterator[Proof | None]:
+    def _contrapositives(self, region: Region, goal: Literal, depth: int) -> Iterator[Proof | None]:
+        """Deny the goal, and refute a hypothesis that is harder than it."""
         for literal in reversed(region.literals):
-            if (difficulty(literal.node) or not assumed) and literal.signs != NULL:
+            if difficulty(literal.node) > difficulty(goal.node) and literal.signs != NULL:
                 others = self.space.exactly(other for other in region.literals if other != literal)
-                yield self.prove(literal.opposite, others.where(*assumed), depth)
+                yield self.prove(literal.opposite, others.where(goal.opposite), depth)
 
     def _two_sided(self, goal: Literal, region: Region, depth: int) -> Iterator[Proof | None]:
         if goal.signs == NULL:
@@ -298,16 +301,17 @@ class Prover:
                 )
                 yield every([self.prove_at(change.old, change.goal, change.region, depth, region)], note)
         cleared = exponentiated(region.algebra, base)
-        if (
-            cleared is not None
-            and difficulty(node := region.algebra.node(cleared)) <= difficulty(base) + 6
-            and "log" not in operators(node)
-        ):
-            yield every([self.prove(Literal(node, reduced.signs), region, max(0, depth - 1))], Note("Exponentiate."))
+        without_logs = cleared and Literal(region.algebra.node(cleared), reduced.signs)
+        if without_logs and "log" in operators(without_logs.node):
+            without_logs = None
+        if without_logs:
+            yield every([self.prove(without_logs, region, 0)], Note("Exponentiate."))
         if not operators(base) & {"log", "erf", "asin", "atan"}:
             yield self._solver(reduced, region, 0)
         for attempt in monotone.attempts(self, goal, region, base, depth)[: 2 + depth] if depth else ():
             yield attempt()
+        if without_logs and depth > 1:
+            yield every([self.prove(without_logs, region, depth - 1)], Note("Exponentiate."))
 
     @staticmethod
     def _first(found: Iterator[changes.Change | Node]) -> list[changes.Change | Node]:
@@ -319,7 +323,7 @@ class Prover:
         if len(failing.names) != 1 or not self._worth_trying("sweep", failing, depth):
             return Proof() if failing.empty else None
         (name,) = failing.names
-        result = sweep(failing, name, 1500 * 3**depth)
+        result = sweep(failing, name, depth)
         if result.point is not None:
             self._report({name: result.point}, region)
             raise _False
@@ -336,8 +340,8 @@ class Prover:
 
         answer = examine(failing, self.space.ring.deadline.share(0.3, 0.25 * 4 ** (depth // 2)))
         if answer.point is not None:
-            self._spent["solver", failing] = 99
-            self._report(answer.point, region)
+            self._spent["solver", failing] = math.inf
+            self._report(answer.point, region, subtle=answer.faithful)
         if answer.faithful:
             raise _False
         note = Note("With each function as an unknown, z3 shows", formula=goal.formula)

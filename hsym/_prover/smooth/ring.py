@@ -108,11 +108,14 @@ class Ring:
         self._added: dict[tuple[Product, ...], Product] = {}
         self._nodes: dict[Product, Node] = {}
 
-    def declare_power(self, base: Node, degree: int, value: Product, *, in_products: bool = True) -> None:
+    def declare_power(self, base: Node, degree: int, value: Product) -> None:
         """Record that `base ** degree` is `value` wherever `base` is defined."""
-        self._in_sums[base] = degree, self.expand(value)
-        if in_products:
-            self._in_products[base] = degree, value
+        self._in_products[base] = degree, value
+        self.declare_sum(base, degree, self.expand(value))
+
+    def declare_sum(self, base: Node, degree: int, value: Poly) -> None:
+        """The same, to be used only when a sum is expanded."""
+        self._in_sums[base] = degree, value
 
     # ---- Products ----
 
@@ -177,10 +180,13 @@ class Ring:
             rest = Product(term.coefficient / content, _merge(term.factors, _inverse(common)))
             _accumulate(total, self.expand(rest))
         if images := self._relate(self, atoms_of(total)):
-            rest = self.add(*(self._substitute(monomial, images).scale(c) for monomial, c in total.items()))
+            rest = self.rewrite(total, images)
         else:
             rest = self._factor(total)
         return self.multiply(Product(content, common), rest)
+
+    def rewrite(self, poly: Poly, images: Mapping[Node, Product]) -> Product:
+        return self.add(*(self._substitute(monomial, images).scale(c) for monomial, c in poly.items()))
 
     def _substitute(self, monomial: Monomial, images: Mapping[Node, Product]) -> Product:
         parts = []

@@ -18,7 +18,7 @@ from hsym._prover.smooth.intervals import Span
 
 Sample = dict[str, arb]
 
-_DIRECT = frozenset({"exp", "log", "sqrt", "erf", "sin", "cos", "tanh", "atan", "asin"})
+_DIRECT = frozenset({"exp", "log", "sqrt", "erf", "erfc", "sin", "cos", "tanh", "atan", "asin"})
 
 
 def _operation(node: Node) -> Callable[[list[Any]], Any]:

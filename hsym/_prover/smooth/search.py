@@ -52,12 +52,12 @@ class Search:
         self.hints: list[Point] = []
         self.fractional: Point | None = None  # a counterexample but for a variable that must be whole
 
-    def listen(self, point: Point, trail: Trail) -> None:
+    def listen(self, point: Point, trail: Trail, subtle: bool = True) -> None:
         if not self._possible:
             return
         lifted = self._lift(point, trail)
         if not self._is_counterexample(lifted):
-            self.hints += [lifted] if lifted not in self.hints else []
+            self.hints += [lifted] if subtle and lifted not in self.hints else []
             return
         for denominator in (1, 2, 10, 1000, 10**6):
             self.test(self._lift(_rounded(point, denominator), trail))

@@ -90,12 +90,22 @@ def _sides(algebra: Algebra, base: Node) -> tuple[Product, Product] | None:
 
 
 def _logarithm_of_ratio(algebra: Algebra, base: Node) -> Product | None:
-    if len(algebra.ring.poly(base)) != 2 or not any(b.op == "exp" and free_names(b) for b in _atoms(algebra, base)):
+    def exponential(node: Node) -> bool:
+        return any(b.op == "exp" and free_names(b) for b in _atoms(algebra, node))
+
+    if not exponential(base):
         return None
-    sides = _sides(algebra, base)
-    if sides is None or any(algebra.signs(side) != POSITIVE for side in sides):
+    groups: dict[Monomial, Poly] = {}
+    for monomial, c in algebra.ring.poly(base).items():
+        groups.setdefault(frozenset(p for p in monomial if exponential(p[0])), {})[monomial] = c
+    if len(groups) != 2:
         return None
-    return algebra.ring.subtract(*map(algebra.log, sides))
+    first, second = map(algebra.ring.collect, groups.values())
+    if algebra.signs(first) == NEGATIVE:
+        first, second = second, first
+    if (algebra.signs(first), algebra.signs(second)) != (POSITIVE, NEGATIVE):
+        return None
+    return algebra.ring.subtract(algebra.log(first), algebra.log(second.scale(-1)))
 
 
 def _squared(algebra: Algebra, base: Node) -> Product | None:

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from hsym._core.graph import ONE, PI, Node, make
-from hsym._core.walk import free_names
-from hsym._numeric.ball import ball_value, sign_of
+from hsym._core.graph import PI, Node, make
+from hsym._core.walk import free_names, operators
+from hsym._numeric.ball import ball_value
 from hsym._numeric.exact import Undefined
 from hsym._prover.smooth.ring import EMPTY, NOUGHT, UNIT, Product, Ring, atom, gcd, number
 from hsym._prover.smooth.signs import NONNEGATIVE, POSITIVE, sign
@@ -97,7 +97,7 @@ def _turn_atoms(ring: Ring, unit: Node, c: Fraction) -> Turn:
     cosine, sine = make("cos", abs(c) * unit), make("sin", abs(c) * unit)
     if cosine not in ring.angles:
         ring.angles[cosine] = ring.angles[sine] = unit, abs(c)
-        ring.declare_power(cosine, 2, ring.subtract(UNIT, atom(sine, 2)), in_products=False)
+        ring.declare_sum(cosine, 2, {EMPTY: 1, atom(sine, 2).factors: -1})
     return atom(cosine), atom(sine).scale(sign(c))
 
 
@@ -168,7 +168,9 @@ def _inverse_angle(algebra: Algebra, op: str, value: Product) -> Product | None:
 def is_zero_angle(algebra: Algebra, angle: Product) -> bool:
     """A constant such as atan(1/2) + atan(1/3) - pi/4 is zero if it is small and its sine is."""
     node = algebra.node(angle)
-    return not free_names(node) and sign_of(ONE - node**2) == 1 and turn(algebra, angle)[1] == NOUGHT
+    if free_names(node) or not operators(node) & {"asin", "atan"}:
+        return False
+    return bool(abs(ball_value(node)) < 2**-20) and turn(algebra, angle)[1] == NOUGHT
 
 
 # ---- Gamma ----

@@ -8,29 +8,30 @@ from __future__ import annotations
 import itertools
 import math
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import NamedTuple
 
-from flint import arb, fmpq, fmpq_poly
+from flint import arb
 
-from hsym._core.graph import INFINITY, MINUS_INFINITY, PI, Node, const, make, var
+from hsym._core.graph import INFINITY, MINUS_INFINITY, PI, Node, const, var
 from hsym._core.walk import free_names, operators, substitute
-from hsym._numeric.ball import ball_value, precision, real_roots, to_ball, to_fraction
+from hsym._numeric.ball import ball_value, precision, to_ball, to_fraction
 from hsym._numeric.exact import Undefined
-from hsym._prover.smooth.expansion import LENGTHS, Expansion
-from hsym._prover.smooth.intervals import LINE, Enclosures, between
+from hsym._prover.smooth.constants import exact_zeros, guesses, log2, middle, simplest_between
+from hsym._prover.smooth.expansion import LENGTHS, Expansion, with_tails
+from hsym._prover.smooth.intervals import LINE, Enclosures, Span, between
 from hsym._prover.smooth.region import Region, moderate
-from hsym._prover.smooth.ring import Product, TooLarge, atom
+from hsym._prover.smooth.ring import NOUGHT, Product, TooLarge, atom
 from hsym._prover.smooth.sampling import sure_sign
 from hsym._prover.smooth.scales import Scales, Stuck
-from hsym._prover.smooth.signs import ANY, Signs, raised, sign, size, times
-from hsym._prover.smooth.solving import crossing
+from hsym._prover.smooth.signs import ANY, NULL, Signs, raised, sign, size, times
+from hsym._prover.smooth.special import is_zero_angle
 from hsym._prover.smooth.taylor import Taylor
 
 _STARTS = (4, 8, 16, 64, 256, *(2**k for k in (10, 13, 16, 20, 28, 40, 64, 100, 160, 256, 512, 1024, 4096, 16000)))
 _FIRST_BITS, _MOST_BITS = 128, 4096
-_DEEPEST = 700
 _UNSETTLED_TAIL, _UNSETTLED_RADIUS = 2**12, 2**24
 
 
@@ -49,95 +50,34 @@ class _Found(Exception):
         self.point = point
 
 
-def simplest_between(low: Fraction, high: Fraction) -> Fraction:
-    if low <= 0 <= high:
-        return Fraction(0)
-    if high < 0:
-        return -simplest_between(-high, -low)
-    (p0, q0), (p1, q1) = (0, 1), (1, 0)
-    while math.ceil(low) > high:
-        whole = math.floor(low)
-        (p0, q0), (p1, q1) = (p1, q1), (p0 + whole * p1, q0 + whole * q1)
-        low, high = 1 / (high - whole), 1 / (low - whole)
-    return Fraction(p0 + math.ceil(low) * p1, q0 + math.ceil(low) * q1)
+class _Cell(NamedTuple):
+    low: Fraction
+    high: Fraction
+    bits: int = _FIRST_BITS
+    depth: int = 0
 
 
-def middle(low: Fraction, high: Fraction) -> Fraction:
-    """A short dyadic near the middle; by magnitude, if the ends are far apart."""
-    if high <= 0:
-        return -middle(-high, -low)
-    if low < 0 and high - low > 16:
-        return Fraction(0)
-    floor = low if low > 0 else Fraction(1)
-    if low >= 0 and high > 16 * floor:
-        return Fraction(2) ** ((_log2(floor) + _log2(high)) // 2)
-    unit = Fraction(2) ** (_log2(high - low) - 3)
-    return round((low + high) / 2 / unit) * unit
-
-
-def _log2(value: Fraction) -> int:
-    return value.numerator.bit_length() - value.denominator.bit_length()
-
-
-def exact_zeros(region: Region, factor: Node, name: str) -> list[Node]:
-    """The real zeros of a polynomial, or the one zero of a factor that can be solved."""
-    poly, x = region.ring.poly(factor), var(name)
-    degrees = [dict(monomial).get(x, 0) for monomial in poly]
-    if any(base is not x for m in poly for base, _ in m) or not all(
-        d.denominator == 1 and 0 <= d <= 64 for d in degrees
-    ):
-        found = crossing(region.algebra, atom(factor), name)
-        return [found.at] if found else []
-    dense = [fmpq(0)] * (int(max(degrees)) + 1)
-    for degree, c in zip(degrees, poly.values(), strict=True):
-        dense[int(degree)] = fmpq(c.numerator, c.denominator)
-    whole = tuple(int(c) for c in fmpq_poly(dense).numer().coeffs())
-    if len(whole) == 2:
-        return [const(Fraction(-whole[0], whole[1]))]
-    if len(whole) == 3:
-        c, b, a = whole
-        return [(s * make("sqrt", const(b * b - 4 * a * c)) - b) / (2 * a) for s in (-1, 1) if b * b >= 4 * a * c]
-    return [make("root", data=(whole, index)) for index in range(len(real_roots(whole)))]
-
-
-def guesses(low: Fraction, high: Fraction, ops: set[str]) -> Iterator[Node]:
-    """Short constants in an interval, of the kinds that the functions in `ops` have as special points."""
-    yield const(simplest_between(low, high))
-    kinds: list[tuple[Callable[[arb], arb], Callable[[Node], Node]]] = []
-    if ops & {"sin", "cos", "tan", "pi"}:
-        kinds.append((lambda x: x / arb.pi(), lambda q: q * PI))
-    if ops & {"exp", "sigmoid", "tanh", "softplus"} and max(abs(low), abs(high)) < 10:
-        kinds.append((arb.exp, lambda q: make("log", q)))
-    if "log" in ops and low > 0:
-        kinds.append((arb.log, lambda q: make("exp", q)))
-    if low * high > 0:
-        kinds.append((lambda x: x * x, lambda q: sign(low) * make("sqrt", q)))
-    for forward, back in kinds:
-        value = simplest_between(*sorted(to_fraction(forward(to_ball(end)).mid()) for end in (low, high)))
-        if value.denominator <= 100 and abs(value.numerator) <= 1000:
-            yield back(const(value))
-
-
-def sweep(region: Region, name: str, most_cells: int) -> Sweep:
-    """`region` has no variable but `name`."""
+def sweep(region: Region, name: str, effort: int) -> Sweep:
+    """`region` has no variable but `name`. Each unit of `effort` allows a few times as many intervals."""
     if region.empty:
         return Sweep(empty=True)
-    sweeper = _Sweeper(region, name)
+    sweeper = _Sweeper(region, name, effort)
     try:
-        sweeper.run(most_cells)
+        sweeper.run()
     except _Found as found:
         return Sweep(point=found.point)
     return sweeper.result
 
 
 class _Sweeper:
-    def __init__(self, region: Region, name: str) -> None:
+    def __init__(self, region: Region, name: str, effort: int) -> None:
         self._space, self._name = region.space, name
         self._span = region.box.get(name, LINE)
-        self._outside = region.space.everywhere
+        self._outside = region.space.everywhere  # its forms assume nothing
         self._literals = [(self._factored(node), signs) for node, signs in region.literals]
         self._ops = operators(*region.known)
-        self._taylor = {base: Taylor(base) for product, _ in self._literals for base, _ in product.factors}
+        self._most_cells, self._deepest = 1500 * 3**effort, 200 * 2**effort
+        self._taylor: dict[Node, Taylor] = {}
         self._zeros: dict[Node, list[tuple[Node, arb]]] = {}
         self._tried: set[tuple[Node, Node]] = set()
         self._covered: list[tuple[Fraction, Fraction]] = []
@@ -170,88 +110,125 @@ class _Sweeper:
                 return None, open_factors
         return False, []
 
+    def _give_up_proof(self) -> None:
+        """Only a common point is left to find, and that gets less effort."""
+        self.result.empty = False
+        self._most_cells //= 6
+
     # ---- Bisection ----
 
-    def run(self, most_cells: int) -> None:
+    def _ends(self) -> tuple[Fraction, Fraction]:
         low, high = moderate(self._span.low), moderate(self._span.high)
+        if (low is None or high is None) and (turns := self._period()):
+            # Any common point has a copy in the first period at which the periodic literals hold.
+            return Fraction(-1, 8), Fraction(math.ceil(turns * 44 / 7))
         low = Fraction(-self._cover_side(MINUS_INFINITY, 1)) if low is None else low
-        high = Fraction(self._cover_side(INFINITY, -1)) if high is None else high
-        cells = deque([(low, high, _FIRST_BITS, 0)] if low <= high else [])
+        return low, Fraction(self._cover_side(INFINITY, -1)) if high is None else high
+
+    def _period(self) -> int | None:
+        """A number of turns after which every literal repeats."""
+        ring, x = self._space.ring, var(self._name)
+        for turns in (1, 2, 12) if self._ops & {"sin", "cos"} else ():
+            nodes = [ring.node(product) for product, _ in self._literals]
+            if all(self._factored(substitute(n, {self._name: x + 2 * turns * PI}) - n) == NOUGHT for n in nodes):
+                return turns
+        return None
+
+    def run(self) -> None:
+        first = _Cell(*self._ends())
+        cells = deque([first] if first.low <= first.high else [])
         while cells:
             self._space.ring.deadline.check()
             low, high, bits, depth = cells.popleft()
-            if hole := next(
-                ((a, b) for a, b in self._covered if (a < high and low < b) or a <= low == high <= b), None
-            ):
-                cells.extend((a, b, bits, depth) for a, b in ((low, hole[0]), (hole[1], high)) if a < b)
+            holes = ((a, b) for a, b in self._covered if (a < high and low < b) or a <= low == high <= b)
+            if hole := next(holes, None):
+                cells.extend(_Cell(a, b, bits, depth) for a, b in ((low, hole[0]), (hole[1], high)) if a < b)
                 continue
             self.result.cells += 1
-            if self.result.cells > most_cells or depth > _DEEPEST:
+            if self.result.cells > self._most_cells or depth > self._deepest:
                 self.result.empty = False
                 return
             if low < high:
-                bits = max(bits, min(_MOST_BITS, 64 * (2 + (_log2(max(-low, high)) - _log2(high - low)) // 32)))
+                bits = max(bits, min(_MOST_BITS, 64 * (2 + (log2(max(-low, high)) - log2(high - low)) // 32)))
             with precision(bits):
-                cells.extend(self._examine(low, high, bits, depth))
+                cells.extend(self._examine(_Cell(low, high, bits, depth)))
 
-    def _examine(
-        self, low: Fraction, high: Fraction, bits: int, depth: int
-    ) -> list[tuple[Fraction, Fraction, int, int]]:
+    def _over_cell(self, base: Node, span: Span, enclose: Enclosures, bits: int) -> Signs:
+        signs = enclose(base).signs
+        if len(signs) > 1 and "erf" in self._ops:
+            base = with_tails(
+                self._outside.algebra, base, lambda u: int(enclose(u).low > 1) - int(enclose(u).high < -1)
+            )
+            signs &= enclose(base).signs
+        if len(signs) <= 1:
+            return signs
+        if base not in self._taylor:
+            self._taylor[base] = Taylor(base)
+        found = sure_sign(self._taylor[base].enclose(span.ball, 10 if bits <= _FIRST_BITS else 20))
+        return frozenset({found}) if found else signs
+
+    def _examine(self, cell: _Cell) -> list[_Cell]:
+        low, high, bits, depth = cell
         span = between(low, high)
         enclose = Enclosures({self._name: span})
-
-        def over_cell(base: Node) -> Signs:
-            signs = enclose(base).signs
-            if len(signs) > 1 and (s := sure_sign(self._taylor[base].enclose(span.ball, 10 if bits <= 128 else 20))):
-                return frozenset({s})
-            return signs
-
-        holds, open_factors = self._judge(over_cell)
+        holds, open_factors = self._judge(lambda base: self._over_cell(base, span, enclose, bits))
         if holds is False:
             return []
         centre = middle(low, high) if low < high else low
-        at_centre = {
-            base: sure_sign(self._space.programs[base]({self._name: to_ball(centre)})) for base in self._taylor
-        }
-        if None not in at_centre.values() and self._judge(lambda base: frozenset({at_centre[base] or 0}))[0]:
-            raise _Found(const(centre))
-        if point := self._special_point(low, high, open_factors, depth):
-            self._cover_point(point)
-            return [(low, high, bits, depth + 1)]
-        if any(at_centre[base] is None and enclose(base).bounded for base in open_factors):
-            bits = min(2 * bits, _MOST_BITS)
-        return [(a, b, bits, depth + 1) for a, b in dict.fromkeys([(low, centre), (centre, high)])]
+        blurred = []
 
-    def _special_point(self, low: Fraction, high: Fraction, factors: list[Node], depth: int) -> Node | None:
+        def at_centre(base: Node) -> Signs:
+            value = self._space.programs[base]({self._name: to_ball(centre)})
+            found = sure_sign(value)
+            blurred.extend([base] if found is None and value.is_finite() else [])
+            return ANY if found is None else frozenset({found})
+
+        if self._judge(at_centre)[0]:
+            raise _Found(const(centre))
+        if point := self._special_point(cell, open_factors):
+            self._cover_point(point)
+            return [cell]
+        bits = min(2 * bits, _MOST_BITS) if blurred else bits
+        return [_Cell(a, b, bits, depth + 1) for a, b in dict.fromkeys([(low, centre), (centre, high)])]
+
+    def _special_point(self, cell: _Cell, factors: list[Node]) -> Node | None:
         """A point of the cell at which a factor seems to be exactly zero, or not to be analytic."""
-        cell = between(low, high).ball
+        ball = between(cell.low, cell.high).ball
         for base in factors:
             if base not in self._zeros:
                 self._zeros[base] = [
                     (z, ball_value(z, bits=1024)) for z in exact_zeros(self._outside, base, self._name)
                 ]
-            for zero, ball in self._zeros[base]:
-                if ball.is_finite() and cell.overlaps(ball) and zero not in self.result.expanded_at:
+            for zero, place in self._zeros[base]:
+                if place.is_finite() and ball.overlaps(place) and zero not in self.result.expanded_at:
                     return zero
-        for guess in guesses(low, high, self._ops) if depth < 40 or depth % 16 == 0 else ():
-            for base in factors:
-                if (base, guess) not in self._tried and guess not in self.result.expanded_at:
-                    self._tried.add((base, guess))
-                    if all(self._seems_special(base, guess, bits) for bits in (_FIRST_BITS, _MOST_BITS // 2)):
-                        return guess
+        if cell.depth % (2 if cell.depth < 12 else 16):
+            return None
+        for guess, base in itertools.product(guesses(cell.low, cell.high, self._ops), factors):
+            if (base, guess) not in self._tried and guess not in self.result.expanded_at:
+                self._tried.add((base, guess))
+                if self._seems_special(base, guess):
+                    return guess
         return None
 
-    def _seems_special(self, base: Node, point: Node, bits: int) -> bool:
-        with precision(bits):
-            value = self._space.programs[base]({self._name: ball_value(point)})
-        return not sure_sign(value) and (value.is_finite() or abs(ball_value(point)) < 100)
+    def _seems_special(self, base: Node, point: Node) -> bool:
+        for bits in (_FIRST_BITS, _MOST_BITS // 2):
+            with precision(bits):
+                place = ball_value(point)
+                if not place.is_finite() or sure_sign(self._space.programs[base]({self._name: place})):
+                    return False
+        # Far out, cancellation looks the same, and there the neighbours are blurred too.
+        with precision(_MOST_BITS // 2):
+            return any(sure_sign(self._space.programs[base]({self._name: place + s / 64})) for s in (1, -1))
 
     # ---- Expansions ----
 
     def _cover_point(self, point: Node) -> None:
         def exactly(base: Node) -> Signs:
+            algebra = self._outside.algebra
             try:
-                return self._outside.algebra.signs(self._outside.algebra.form(substitute(base, {self._name: point})))
+                value = algebra.form(substitute(base, {self._name: point}))
+                return NULL if is_zero_angle(algebra, value) else algebra.signs(value)
             except Undefined:
                 return frozenset()
             except TooLarge:
@@ -260,7 +237,8 @@ class _Sweeper:
         holds, _ = self._judge(exactly)
         if holds:
             raise _Found(point)
-        self.result.empty &= holds is False
+        if holds is None:
+            self._give_up_proof()
         below, above = (Fraction(1, self._cover_side(point, side)) for side in (-1, 1))
         low, high = _rational_ends(point, min(below, above))
         self._covered.append((high - below, low + above))
@@ -269,45 +247,54 @@ class _Sweeper:
         """A start from which on no t gives a common point. If there is none, the sweep can no longer prove anything."""
         if point not in self.result.expanded_at:
             self.result.expanded_at.append(point)
-        scales, starts = Scales(self._outside.algebra), [_STARTS[0]]
+        scales = Scales(self._outside.algebra)
+        found: dict[Node, tuple[Signs, int]] = {}
 
-        def eventually(base: Node) -> Signs:
-            found, start = self._eventual_sign(scales, base, point, side)
-            starts.append(start)
-            return ANY if found is None else frozenset({found})
+        def judge(start: float) -> bool | None:
+            def eventually(base: Node) -> Signs:
+                if base not in found:
+                    found[base] = self._eventual_signs(scales, base, point, side)
+                return found[base][0] if found[base][1] <= start else ANY
 
-        with precision(2 * _FIRST_BITS):
-            holds, _ = self._judge(eventually)
-        start = max(starts)
+            with precision(2 * _FIRST_BITS):
+                return self._judge(eventually)[0]
+
+        holds = judge(math.inf)
+        if holds is None:
+            self._give_up_proof()
+            return _UNSETTLED_TAIL if point.op == "inf" else _UNSETTLED_RADIUS
+        start = next(start for start in _STARTS if judge(start) is holds)
         if holds and point.op == "inf":
             raise _Found(const(point.data * start))
         if holds:
             step = Fraction(side, 4 * start)
             centre = _rational_ends(point, abs(step))[0]
             raise _Found(const(simplest_between(*sorted((centre + 2 * step, centre + 3 * step)))))
-        if holds is None:
-            self.result.empty = False
-            return _UNSETTLED_TAIL if point.op == "inf" else _UNSETTLED_RADIUS
         return start
 
-    def _eventual_sign(self, scales: Scales, base: Node, point: Node, side: int) -> tuple[int | None, int]:
+    def _eventual_signs(self, scales: Scales, base: Node, point: Node, side: int) -> tuple[Signs, int]:
+        """The signs of a factor for every t from a start on, and that start."""
         if not free_names(base):
-            signs = self._outside.base_signs(base)
-            return min(signs) if len(signs) == 1 else None, 0
+            return self._outside.base_signs(base), 0
+        if point.op == "inf" and "erf" in self._ops:
+            far = {self._name: arb(point.data * 1000)}
+            base = with_tails(
+                scales.algebra, base, lambda u: int(ball_value(u, far) > 1) - int(ball_value(u, far) < -1)
+            )
         for length in LENGTHS if size(base) < 150 else LENGTHS[:2]:
             try:
                 for start in _STARTS:
                     expansion = Expansion(scales, self._name, point, side, length, start)
                     series = expansion.of(base)
                     if (found := expansion.sign(series)) is not None:
-                        return found, start
+                        return frozenset({found}), start
                     if series.terms:
                         scales.strict_sign(series.terms[0][1])
                     elif start >= 64 or not self._ops & {"sin", "cos"}:
                         break
             except (Stuck, TooLarge, Undefined):
                 continue
-        return None, 0
+        return ANY, 0
 
 
 def _product_signs(product: Product, known: dict[Node, Signs]) -> Signs:
@@ -321,7 +308,7 @@ def _rational_ends(point: Node, radius: Fraction) -> tuple[Fraction, Fraction]:
     """Rationals on either side of a constant, much closer to it than `radius`."""
     if point.op == "const":
         return point.data, point.data
-    bits = _FIRST_BITS - _log2(radius)
+    bits = _FIRST_BITS - log2(radius)
     while not (ball := ball_value(point, bits=bits)).rad() < to_ball(radius / 16):
         bits *= 2
     with precision(bits):

@@ -76,7 +76,7 @@ def _operation(node: Node, args: Sequence[Any]) -> Any:
             return u.sqrt()
         case "log":
             return _log(u)
-        case "exp" | "sin" | "cos" | "atan" | "erf":
+        case "exp" | "sin" | "cos" | "atan" | "erf" | "erfc":
             return getattr(u, node.op)()
         case "asin" | "acos":
             _need(u[0] > -1 and u[0] < 1)

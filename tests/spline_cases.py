@@ -12,7 +12,7 @@ def small(rng):
 def random_function(rng, variables, depth, ops=None):
     if depth == 0:
         return rng.choice([1, 1, -1, 2]) * rng.choice(variables) + small(rng)
-    op = rng.choice(ops or "add add mul div relu abs sign step max min piecewise square".split())
+    op = rng.choice(ops or ["add", "add", "mul", "div", "relu", "abs", "sign", "step", "max", "min", "piecewise", "square"])
     a, b = (random_function(rng, variables, rng.randrange(depth) if k else depth - 1, ops) for k in range(2))
     match op:
         case "add":

@@ -20,6 +20,7 @@ from hsym._core.walk import free_names, operators, substitute
 from hsym._numeric.exact import fold
 from hsym._prover.extrema.box import Hull
 from hsym._prover.extrema.branches import Branches, prepared
+from hsym._prover.extrema.heights import surely_holds
 from hsym._prover.extrema.line import range_on_line
 from hsym._prover.extrema.recognition import stationary_point
 from hsym._prover.extrema.sampling import FloatGraph, Sampler, to_float
@@ -100,7 +101,8 @@ class NonlinearClimber:
         claim = self._hypotheses
         if value is not None:
             claim = all_of(claim, truth(compare("eq", self._problem.subject, value)))
-        if (trusts := holds_at(claim, point, deadline)) is None:
+        algebraic = any(x.op == "root" for x in point.values()) and surely_holds(claim, point, deadline)
+        if (trusts := ("intervals",) if algebraic else holds_at(claim, point, deadline)) is None:
             return []
         return [Candidate(value or fold(substitute(self._problem.subject, point)), point, trusts)]
 

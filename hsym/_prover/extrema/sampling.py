@@ -43,7 +43,7 @@ _RULES: dict[str, Callable[..., Any]] = {
     "ne": lambda a, b: abs(a - b) - _SLACK,
     "piecewise": lambda *args: np.select([score > 0 for score in args[1::2]], args[::2], np.nan),
 } | {
-    op: getattr(np, op) for op in "abs sign exp log sqrt sin cos tan asin acos atan sinh cosh tanh asinh atanh".split()
+    op: getattr(np, op) for op in ["abs", "sign", "exp", "log", "sqrt", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "atanh"]
 }
 
 

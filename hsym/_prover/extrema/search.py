@@ -6,6 +6,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 
 from hsym._core.deadline import Deadline, OutOfTime
@@ -17,9 +18,11 @@ from hsym._core.walk import operators, substitute
 from hsym._numeric.exact import fold
 from hsym._prover.decide import implied
 from hsym._prover.extrema.box import Hull, round_up
+from hsym._prover.extrema.projection import critical_values
 from hsym._prover.extrema.side import Candidate, Side, approximately
 from hsym._prover.simplest import Region
 from hsym._prover.witness import ALGEBRAIC, holds_at
+from hsym._splines.algebraic import Number, from_node, simplest_between, to_node
 
 _CLIMBS_BEFORE_BISECTION = 3
 _STEPS_BETWEEN_GUESSES = 20
@@ -35,6 +38,8 @@ class Search:
         self._reached: Candidate | None = None  # the highest value that the subject is known to approach
         self._guesses: list[Candidate] = []
         self._tried: set[Node] = set()
+        self._critical: list[Number] | None = None
+        self._projected = False
         self.result = outer
         ops = operators(problem.subject, *problem.given)
         self._linear, self._algebraic = ops <= PIECEWISE_LINEAR, ops <= ALGEBRAIC
@@ -82,6 +87,14 @@ class Search:
             while self._point is before and (untried := self._next_untried()):
                 yield untried
             stuck = self._point is before
+            if stuck or climb >= _CLIMBS_BEFORE_BISECTION:
+                higher = [*map(to_node, self._levels(deadline) or ()), INFINITY]
+                low = approximately(self._reached.value) if self._reached else -math.inf
+                following = next(x for x in higher if approximately(x) > low)
+                if self._critical is not None and following not in self._tried:
+                    self._tried.add(following)
+                    yield Candidate(following)
+                    continue
             if stuck or (climb >= _CLIMBS_BEFORE_BISECTION and (self._problem.integers or not self._linear)):
                 if not self._bisect(deadline):
                     return
@@ -127,7 +140,7 @@ class Search:
             if trusts := trusts or self._approached(value, deadline):
                 self.result = Side(value, None, True, trusts, "values that grow without limit")
             return True
-        bounded = self._ask("le", value, deadline)
+        bounded = self._at_most(value, deadline)
         if bounded.status != "proved":
             return bounded.status == "refuted"
         if point is None:
@@ -147,9 +160,34 @@ class Search:
         self.result = Side(value, point, True, merge_trusts(bounded.trusts, trusts or ()), how)
         return True
 
+    def _levels(self, deadline: Deadline) -> list[Number] | None:
+        """The numbers among which the supremum lies, if it is finite and they can be found."""
+        if not self._projected and not self._linear:
+            self._projected = True
+            with suppress(OutOfTime):
+                self._critical = critical_values(self._problem, deadline.share(0.3))
+        return self._critical
+
+    def _at_most(self, value: Node, deadline: Deadline) -> Outcome:
+        if value.op != "root" or (levels := self._levels(deadline)) is None:
+            return self._ask("le", value, deadline)
+        number = from_node(value)
+        above = simplest_between(number, next((x for x in levels if number < x), None))
+        outcome = self._ask("le", to_node(above), deadline)
+        if outcome.status == "proved":
+            self.result = Side(value, trusts=merge_trusts(outcome.trusts, ["intervals"]), how="a proof of the bound")
+            return replace(outcome, trusts=self.result.trusts)
+        return outcome
+
     def _approached(self, value: Node, deadline: Deadline) -> tuple[str, ...] | None:
+        """What it rests on that the supremum is no less than `value`."""
         from hsym._prover.extrema.quantified import approaches
 
+        if value.op in ("const", "root", "inf") and (levels := self._levels(deadline)) is not None:
+            number = None if value is INFINITY else from_node(value)
+            below = simplest_between(max((x for x in levels if number is None or x < number), default=None), number)
+            outcome = self._ask("le", to_node(below), deadline)
+            return merge_trusts(outcome.trusts, ["intervals"]) if outcome.status == "refuted" else None
         return ("solver",) if self._algebraic and approaches(self._problem, value, deadline.share(0.4)) else None
 
     def _bisect(self, deadline: Deadline) -> bool:

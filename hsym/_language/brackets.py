@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from hsym._core.limits import require
 from hsym._language.scanner import Token
 
@@ -47,7 +49,7 @@ def _resolve_bars(tokens: list[Token], places: list[int]) -> None:
         raise tokens[places[-1]].error("These bars do not pair up. Write abs(...) for a size, and 'or' for a choice.")
     for place, is_open in zip(places, opens, strict=True):
         tokens[place].type = "OPEN" if is_open else "CLOSE"
-    for first, second in zip(places, places[1:], strict=False):  # noqa: RUF007
+    for first, second in pairwise(places):
         left, middle, right = tokens[first], tokens[first + 1], tokens[second]
         tight = second == first + 2 and left.end == middle.start and middle.end == right.start
         if tight and (left.type, right.type) == ("CLOSE", "OPEN") and middle.type in ("NAME", "NUMBER"):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from hsym._language.syntax import Syntax
 
 Factor = tuple[str, Syntax]  # "*" or "/", and the operand
@@ -81,7 +83,7 @@ def _is_fraction_of_numbers(tree: Syntax) -> bool:
 
 
 def _refuse_ambiguity(row: list[Factor]) -> None:
-    for (before, left), (sign, right) in zip(row, row[1:], strict=False):  # noqa: RUF007
+    for (before, left), (sign, right) in pairwise(row):
         if sign:
             continue
         here = right.first

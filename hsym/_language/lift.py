@@ -13,8 +13,10 @@ from sympy.functions.elementary.piecewise import ExprCondPair
 from hsym._core.graph import FORMULAS, Node, topological
 from hsym._language import functions
 from hsym._language.dag import as_written
+from hsym._language.unit import Shared
 
 _SMALL = 80  # the size, as a tree, up to which SymPy's constructors may analyse an argument
+_DEEPEST, _LARGEST = 36, 50_000  # the tree that SymPy may have to walk between two units
 _NO_SYMBOLS: Mapping[str, Any] = MappingProxyType({})
 _UNITS = {"relu": functions.relu, "sigmoid": functions.sigmoid, "softplus": functions.softplus}
 _NAMED = {"abs": sp.Abs, "step": sp.Heaviside, "max": sp.Max, "min": sp.Min}
@@ -56,14 +58,17 @@ class _Lifting:
         self.image: dict[Node, Any] = {}
         self._symbols, self._keep_domain = symbols, keep_domain
         self._size: dict[Node, int] = {}
-        self._opaque: dict[Node, int] = {}  # the size as a tree that stops at hsym's own functions
+        self._exposed: dict[Node, tuple[int, int]] = {}  # depth and size, as a tree that stops at units
         self._guards: dict[int, tuple[Any, frozenset[Any]]] = {}
 
     def add(self, node: Node) -> None:
         self._size[node] = min(1 + sum([self._size[a] for a in node.args]), _SMALL + 1)
-        opaque = 1 if node.op in _UNITS else 1 + max([self._opaque[a] for a in node.args], default=0)
-        self._opaque[node] = opaque
-        self.image[node] = result = self._convert(node, [self.image[a] for a in node.args])
+        result = self._convert(node, [self.image[a] for a in node.args])
+        below = [self._exposed[a] for a in node.args if node.op not in _UNITS]
+        depth, size = 1 + max([d for d, _ in below], default=0), 1 + sum([s for _, s in below])
+        if (depth > _DEEPEST or size > _LARGEST) and depth > 3 and node.op not in FORMULAS:
+            result, depth, size = Shared(result), 1, 1
+        self.image[node], self._exposed[node] = result, (depth, size)
         hash(result)
         self._guards_of(result)
 
@@ -84,12 +89,10 @@ class _Lifting:
             case "affine":
                 return self._affine(node, args)
             case "mul":
-                return self._build(sp.Mul, args, self._is_shallow(node))
+                return self._build(sp.Mul, args)
             case "div":
                 inverse = self._build(sp.Pow, [args[1], sp.S.NegativeOne], small)
-                return (
-                    inverse if args[0] is sp.S.One else self._build(sp.Mul, [args[0], inverse], self._is_shallow(node))
-                )
+                return inverse if args[0] is sp.S.One else self._build(sp.Mul, [args[0], inverse])
             case "ipow" | "sqrt" | "pow":
                 exponent = args[1] if op == "pow" else sp.S.Half if op == "sqrt" else sp.Integer(node.data)
                 return self._build(sp.Pow, [args[0], exponent], small and not _is_costly_power(args[0], exponent))
@@ -115,12 +118,7 @@ class _Lifting:
             return as_written(_RANGED[op], [args[0], sp.Tuple(*args[1:])])
         return self._function(node, args, small)
 
-    def _is_shallow(self, node: Node) -> bool:
-        """Whether sorting the arguments is safe: SymPy compares by recursion, which hsym's own functions stop."""
-        return self._opaque[node] <= 40
-
     def _affine(self, node: Node, args: list[Any]) -> Any:
-        shallow = self._is_shallow(node)
         terms = []
         for c, child, arg in zip(node.data[0], node.args, args, strict=True):
             if c == 1:
@@ -128,10 +126,10 @@ class _Lifting:
             elif c and (child.op in _UNITS or child.op == "var") and not arg.is_number:
                 terms.append(as_written(sp.Mul, (_rational(c), arg)))  # what Mul would make, at a tenth of the cost
             else:
-                terms.append(self._build(sp.Mul, [_rational(c), arg], shallow))
+                terms.append(self._build(sp.Mul, [_rational(c), arg]))
         if node.data[1]:
             terms.append(_rational(node.data[1]))
-        return self._build(sp.Add, terms, shallow) if len(terms) > 1 else terms[0]
+        return self._build(sp.Add, terms) if len(terms) > 1 else terms[0]
 
     def _function(self, node: Node, args: list[Any], small: bool) -> Any:
         kind = _NAMED.get(node.op) or getattr(sp, node.op)
@@ -147,7 +145,7 @@ class _Lifting:
         # Abs of what may be complex, such as log(x), would bring in re and im.
         return self._build(kind, args, small and not (kinked and (self._size[node] > 25 or not args[0].is_real)))
 
-    def _build(self, kind: Any, args: list[Any], evaluate: bool) -> Any:
+    def _build(self, kind: Any, args: list[Any], evaluate: bool = True) -> Any:
         if not evaluate:
             return as_written(kind, args)
         needed = _union([self._guards_of(arg) for arg in args])
@@ -168,11 +166,11 @@ class _Lifting:
 
     def _guards_of(self, expression: Any) -> frozenset[Any]:
         """The partial operations in `expression`. The recursion stays shallow, since every lifted part is recorded."""
-        if not expression.args or isinstance(expression, sp.CRootOf):
+        if not expression._args or isinstance(expression, sp.CRootOf):
             return frozenset([expression]) if not expression.is_Rational and expression in _NOT_REAL else _NONE
         if id(expression) not in self._guards:
-            parts = [self._guards_of(arg) for arg in expression.args]
-            found = _union([*parts, _own_guards(type(expression), expression.args)])
+            parts = [self._guards_of(arg) for arg in expression._args]
+            found = _union([*parts, _own_guards(type(expression), expression._args)])
             if len(found) > 200:  # one mark for them all, or deep graphs would cost their square
                 found = frozenset([expression])
             self._guards[id(expression)] = expression, found
@@ -191,7 +189,7 @@ def _own_guards(kind: Any, args: Sequence[Any]) -> frozenset[Any]:
             _NONE if all(arg.is_Rational for arg in args) or _is_multiple_of_pi(args[0]) else frozenset([(kind, *args)])
         )
     base, exponent = args
-    if exponent.is_Integer and exponent >= 0 or _is_plainly_positive(base):
+    if (exponent.is_Integer and exponent >= 0) or _is_plainly_positive(base):
         return _NONE
     if not exponent.is_Rational:
         return frozenset([("power", base, exponent)])

@@ -15,6 +15,7 @@ from hsym._core.limits import require
 from hsym._core.walk import free_names, substitute
 from hsym._language import functions, standard
 from hsym._language.dag import as_sympy, postorder
+from hsym._language.unit import Shared
 
 _CONSTANTS = {
     sp.pi: graph.PI,
@@ -29,8 +30,16 @@ _STANDARD = {
     **{getattr(sp, name): name for name in graph.SMOOTH - {"sqrt", "sigmoid", "softplus"}},
     **{getattr(sp, name): name for name in ("sign", "cot", "sec", "csc", "coth", "sech", "csch", "acosh")},
     **{getattr(functions, name): name for name in ("relu", "sigmoid", "softplus", "mex")},
-    **{sp.Abs: "abs", sp.Max: "max", sp.Min: "min", sp.Heaviside: "heaviside"},
-    **{sp.Lt: "lt", sp.Le: "le", sp.Gt: "gt", sp.Ge: "ge", sp.Eq: "eq", sp.Ne: "ne"},
+    sp.Abs: "abs",
+    sp.Max: "max",
+    sp.Min: "min",
+    sp.Heaviside: "heaviside",
+    sp.Lt: "lt",
+    sp.Le: "le",
+    sp.Gt: "gt",
+    sp.Ge: "ge",
+    sp.Eq: "eq",
+    sp.Ne: "ne",
 }
 _RANGED = {
     sp.Integral: "integral",
@@ -59,6 +68,8 @@ def lower_all(expressions: list[Any], *, binary_floats: bool = False) -> list[No
 
 
 def _children(part: Any) -> Any:
+    if isinstance(part, Shared):
+        return part._args
     if part.is_Add:  # the walk skips weights, which are most of a network
         return [term.args[1] if _is_weighted(term) else term for term in part.args]
     if isinstance(part, sp.CRootOf | sp.Indexed) or not isinstance(part, sp.Basic):
@@ -207,8 +218,8 @@ class _Lowering:
 
                 body, names, law = part.args
                 return expectation(self.of(body), self.numbers(names), type(law).__name__, self.numbers(law.args))
-            case sp.UnevaluatedExpr() | sp.re() | sp.conjugate():
-                return self.of(part.args[0])
+            case Shared() | sp.UnevaluatedExpr() | sp.re() | sp.conjugate():
+                return self.of(part._args[0])
             case sp.im():
                 return 0 * self.of(part.args[0])
             case AppliedUndef():

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 
 from hsym._language import latex
 from hsym._language.brackets import ENDS_OPERAND, match_brackets
 from hsym._language.scanner import Token
 from hsym._language.vocabulary import CONSTANTS, GREEK, PREFIX_FUNCTIONS, builtin_name
+
+_FACTORS = frozenset({"NAME", "CALL", "OPEN", "EULER", "FUNCTION"})
 
 
 def assign_roles(tokens: list[Token], defined: Mapping[str, bool], *, tex: bool) -> list[Token]:
@@ -28,6 +31,7 @@ def assign_roles(tokens: list[Token], defined: Mapping[str, bool], *, tex: bool)
         _mark_euler(tokens)
     _mark_functions(tokens, defined, tex=tex)
     if not tex:
+        _refuse_two_lines(tokens)
         _refuse_run_together(tokens, defined)
     return tokens
 
@@ -90,7 +94,9 @@ def _mark_functions(tokens: list[Token], defined: Mapping[str, bool], *, tex: bo
         if token.type == "NAME":
             following = tokens[place + 1] if place + 1 < len(tokens) else token
             bracket = following.text if following.type == "OPEN" and following.text in "([{" else ""
-            script = place > 0 and (tokens[place - 1].type == "ROOT" or (tex and tokens[place - 1].type == "POW"))
+            script = place > 0 and (
+                tokens[place - 1].type == "ROOT" or (tex and tokens[place - 1].type in ("POW", "SUB"))
+            )
             # In `f^2(x)` and `f^{-1}(x)` the name does not stand alone either.
             powered = following.type == "POW" and re.match(r"\^(0|\{-?0\})\(", _shape(tokens, place + 1, 6))
             names.append((token, "" if script and not _is_function(token, defined) else bracket, bool(powered)))
@@ -99,9 +105,12 @@ def _mark_functions(tokens: list[Token], defined: Mapping[str, bool], *, tex: bo
         if _is_function(token, defined):
             if bracket:
                 token.type = "CALL"
-            elif powered or token.text in defined or builtin_name(token.text) in PREFIX_FUNCTIONS | {"log_"}:
-                token.type = "FUNCTION"
-            elif token.written.startswith("\\") and token.text not in GREEK:
+            elif (
+                powered
+                or token.text in defined
+                or builtin_name(token.text) in PREFIX_FUNCTIONS | {"log_"}
+                or (token.written.startswith("\\") and token.text not in GREEK)
+            ):
                 token.type = "FUNCTION"
         elif token.text not in alone and token.text not in defined and (token.literal or token.text not in CONSTANTS):
             if bracket in ("(", "["):
@@ -121,6 +130,12 @@ def _is_function(token: Token, defined: Mapping[str, bool]) -> bool:
     return defined.get(stem, False) or (not token.literal and bool(builtin_name(stem)))
 
 
+def _refuse_two_lines(tokens: list[Token]) -> None:
+    for left, right in pairwise(tokens):
+        if left.type in ENDS_OPERAND and right.type in _FACTORS and "\n" in left.source[left.end : right.start]:
+            raise right.error("This line would multiply the one before. Join them with an operator, or with 'and'.")
+
+
 def _refuse_run_together(tokens: list[Token], defined: Mapping[str, bool]) -> None:
     """In `x^2 + 2xy + y^2`, the writer leaves out `*`, and hardly means a third variable."""
     names = {token.text: token for token in tokens if token.type == "NAME"}
@@ -132,8 +147,7 @@ def _refuse_run_together(tokens: list[Token], defined: Mapping[str, bool]) -> No
     ]
     if not suspects:
         return
-    pairs = zip(tokens, tokens[1:], strict=False)  # noqa: RUF007
-    implicit = any(left.type in ENDS_OPERAND and right.type in ("NAME", "CALL", "OPEN") for left, right in pairs)
+    implicit = any(left.type in ENDS_OPERAND and right.type in _FACTORS for left, right in pairwise(tokens))
     if implicit or not any(token.type == "MUL" and token.text == "*" for token in tokens):
         name = suspects[0].text
         raise suspects[0].error(f"{name} could be a product or one name. Write {'*'.join(name)}, or `{name}`.")

@@ -47,8 +47,8 @@ def _logarithm(argument: Node, image: dict[Node, Node]) -> Node | None:
         if all(c == 1 for c, _ in weighted):
             exponents = [a for _, a in weighted]
             return make("logaddexp", *exponents) if len(exponents) > 1 else exponents[0]
-    if argument.op == "sigmoid":
-        return -make("softplus", -image[argument.args[0]])
+    if image[argument].op == "sigmoid":
+        return -make("softplus", -image[argument].args[0])
     if constant == 1 and image[argument].op == "affine" and image[argument].data[1] == 1:
         return make("log1p", affine((c, image[a]) for c, a in terms))
     return None

@@ -72,7 +72,8 @@ def apply(body: Node, *operands: Tensor) -> Tensor:
         return on_constants(lambda *cell: function([as_node(c) for c in cell]), *operands)
     shape = np.broadcast_shapes(*(x.shape for x in operands))
     require_size([*shape, len(operands)])
-    arguments, reads = [], []
+    arguments: list[Node] = []
+    reads: list[Numbers] = []
     for x in operands:
         if not isinstance(x, Signal) and (value := uniform_value(x)) is not None:
             arguments.append(as_node(value))

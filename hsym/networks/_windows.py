@@ -52,7 +52,7 @@ class Sliding:
         require_size([count, self.kernel])
         at = np.arange(count)[:, None] * self.stride + np.arange(self.kernel) * self.dilation - self.before
         if mode != "constant":
-            return padding_places(self.length, self.before, self.after, mode)[at + self.before]
+            return np.take(padding_places(self.length, self.before, self.after, mode), at + self.before)
         return np.select([at >= self.length + self.after, (at < 0) | (at >= self.length)], [OUTSIDE, PADDING], at)
 
     def transposed_places(self, extra: int) -> Indices:

@@ -1,3 +1,4 @@
+import itertools
 import pickle
 from fractions import Fraction
 
@@ -13,9 +14,7 @@ x, y, w = sp.symbols("x y w", real=True)
 
 def random_layers(seed, *widths):
     rng = np.random.default_rng(seed)
-    return [rng.normal(size=(b, a)) for a, b in zip(widths, widths[1:], strict=False)], [
-        rng.normal(size=b) for b in widths[1:]
-    ]
+    return [rng.normal(size=(b, a)) for a, b in itertools.pairwise(widths)], [rng.normal(size=b) for b in widths[1:]]
 
 
 @pytest.mark.parametrize(

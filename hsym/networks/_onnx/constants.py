@@ -63,6 +63,6 @@ def _external_bytes(tensor: Any, folder: Path | None, size: int) -> bytes:
             raise InputError(f"{what}, but that file does not hold its {size} bytes. Export the model again.")
         with path.open("rb") as file:
             file.seek(offset)
-            return file.read(size)
+            return bytes(file.read(size))
     except OSError as error:
         raise InputError(f"{what}, which cannot be read: {error.strerror}.") from None

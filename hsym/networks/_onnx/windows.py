@@ -34,7 +34,7 @@ def _slidings(call: Call) -> tuple[list[Sliding], str]:
     if mode != "NOTSET":
         pads, ceil = [0] * 2 * rank, 0
     axes = zip(lengths, kernel, strides, dilations, pads[:rank], pads[rank:], strict=True)
-    return [Sliding(*axis, ceil=bool(ceil)) for axis in axes], mode
+    return [replace(Sliding(*axis), ceil=bool(ceil)) for axis in axes], mode
 
 
 def _places(call: Call) -> list[Numbers]:

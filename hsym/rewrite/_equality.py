@@ -1,0 +1,239 @@
+"""Proofs that two forms are the same function.
+
+The prover is asked first, since it gives a certificate or a counterexample. A rewriting also knows its own argument,
+lemmas applied unit by unit, which does not grow with the network and stands in when the prover cannot finish.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from hsym._ask.claims import prove
+from hsym._ask.questions import ask, listed, seconds_of
+from hsym._core.definedness import domain
+from hsym._core.errors import InputError
+from hsym._core.graph import BINDERS, RATIONAL, TRUE, Node, affine, all_of, compare, make, rebuild, topological, var
+from hsym._core.problem import DEFAULT_TIMEOUT, Outcome, Step, merge_trusts
+from hsym._core.rows import text_of
+from hsym._core.walk import free_names, fresh_name, linear_form, operators, replace, substitute
+from hsym._language.reading import read_formula
+from hsym._results.verdict import Verdict, verdict_of
+from hsym.networks._groups import Group
+from hsym.networks._network import Network
+from hsym.rewrite._subject import Subject
+
+_MOST_CONNECTIONS_FOR_A_CERTIFICATE = 3_000
+_SECONDS_FOR_A_CERTIFICATE = 3.0
+_SECONDS_FOR_THE_UNITS = 2.0
+
+Lemma = tuple[Node, Sequence[Node]]  # a claim and its hypotheses
+
+
+class Rewriting(NamedTuple):
+    """The new form, and the verdict on its equality with the old."""
+
+    form: Any
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class Argument:
+    """Why two forms are equal, granted `lemmas`, which go to the prover."""
+
+    text: str
+    lemmas: Sequence[Lemma] = ()
+
+
+def settle(
+    claim: Node,
+    given: Sequence[Node],
+    networks: dict[str, Network],
+    argument: Argument | None,
+    timeout: float | None,
+    statement: str,
+) -> Verdict:
+    """Decide `claim`. For networks too large to write out, `statement` says in words what it is."""
+    end = time.monotonic() + seconds_of(timeout)
+
+    def seconds_left() -> float:
+        return max(0.05, end - time.monotonic())
+
+    if argument is None:
+        return prove(claim, given=given, networks=networks, timeout=seconds_left())
+    small = all(network._connections <= _MOST_CONNECTIONS_FOR_A_CERTIFICATE for network in networks.values())
+    parts = [claim, *(part for network in networks.values() for part in _parts(network))]
+    if small and operators(*parts) <= RATIONAL | {"call"}:
+        direct = prove(
+            claim, given=given, networks=networks, timeout=min(_SECONDS_FOR_A_CERTIFICATE, seconds_left() / 3)
+        )
+        if direct.status != "unknown":
+            return direct
+
+    lemmas = [prove(lemma, given=hypotheses, timeout=seconds_left()) for lemma, hypotheses in argument.lemmas]
+    if failed := [lemma for lemma in lemmas if lemma.status != "proved"]:
+        if small:
+            return prove(claim, given=given, networks=networks, timeout=seconds_left())
+        outcome = Outcome("unknown", reason=f"It rests on {failed[0].statement[:200]}, which is {failed[0].status}.")
+    else:
+        steps = [Step(f"Proved: {text}") for text in dict.fromkeys(lemma.statement for lemma in lemmas)]
+        trusts = merge_trusts(["algebra"], *(lemma.trusts for lemma in lemmas))
+        outcome = Outcome("proved", trusts, steps=(*steps, Step(argument.text)))
+    if small:
+        return Verdict(outcome, ask(claim, given, (), networks, claim=True)[0])
+    return verdict_of(statement, outcome)
+
+
+def applied(name: str, subject: Subject, arguments: Sequence[Node]) -> Sequence[Node]:
+    """The outputs at `arguments`. A network stays a call, so that a verdict shows it by `name`."""
+    if not isinstance(subject.source, Network):
+        return [substitute(subject.source, dict(zip(subject.names, arguments, strict=True)))]
+    count = subject.source.outputs
+    return [make("call", *arguments, data=name if count == 1 else f"{name}[{k}]") for k in range(count)]
+
+
+def _equations(left: Iterable[Node], right: Iterable[Node]) -> Node:
+    return all_of(*(compare("eq", a, b) for a, b in zip(left, right, strict=True)))
+
+
+def _networks(**subjects: Subject) -> dict[str, Network]:
+    return {name: subject.source for name, subject in subjects.items() if isinstance(subject.source, Network)}
+
+
+def same_function(
+    old: Subject, new: Network | Node, argument: Argument | None, timeout: float | None, given: Sequence[Node] = ()
+) -> Verdict:
+    other = Subject(new, old.names, old.symbols)
+    hypotheses = [*given, *old.assumptions]
+    within = " that meets the hypotheses" * bool(hypotheses)
+    return settle(
+        _equations(applied("f", old, old.inputs), applied("g", other, old.inputs)),
+        hypotheses,
+        _networks(f=old, g=other),
+        argument,
+        timeout,
+        f"{old.source!r} equals {new!r} at every input{within}",
+    )
+
+
+def definedness(subject: Subject, given: Sequence[Node] = ()) -> list[Lemma]:
+    """The lemma that `subject` has a value everywhere, unless that is plain. An argument by rewriting needs it."""
+    hypotheses, parts = [*given, *subject.assumptions], _parts(subject.source)
+    if operators(*parts) & (BINDERS | {"foreign"}):  # `domain` does not look into these
+        return [(_equations(subject.outputs, subject.outputs), hypotheses)]
+    # A unit such as Lp pooling is defined whatever it reads, and the rest of the network then plays no part.
+    anywhere = all_of(*map(domain, parts))
+    if anywhere is TRUE:
+        return []
+    if isinstance(subject.source, Network):
+        lemma = _without_kinks(anywhere)
+        if prove(lemma[0], given=lemma[1], timeout=_SECONDS_FOR_THE_UNITS).status == "proved":
+            return [lemma]
+    return [(all_of(*map(domain, subject.outputs)), hypotheses)]
+
+
+def _without_kinks(formula: Node) -> Lemma:
+    """A stronger claim that needs no cases: each |x| or relu(x) of a variable becomes any number >= 0."""
+    kinks = [node for node in topological(formula) if node.op in ("abs", "relu") and node.args[0].op == "var"]
+    taken = set(free_names(formula))
+    images = {}
+    for kink in kinks:
+        taken.add(name := fresh_name("size", taken))
+        images[kink] = var(name)
+    return replace(formula, images), [compare("ge", size, 0) for size in images.values()]
+
+
+def _parts(source: Network | Node) -> list[Node]:
+    return [node for layer in source._layers for node in layer.nodes] if isinstance(source, Network) else [source]
+
+
+def sorted_forms(roots: Sequence[Node]) -> list[Node]:
+    """The roots with like terms merged, and sums, products and extremes in a fixed order. Definedness is dropped."""
+    image: dict[Node, Node] = {}
+    for node in topological(*roots):
+        new = rebuild(node, [image[a] for a in node.args])
+        if new.op in ("max", "min", "mul"):
+            args = sorted(new.args if new.op == "mul" else set(new.args), key=lambda a: a.digest)
+            new = make(new.op, *args) if len(args) > 1 else args[0]
+        elif new.op == "affine":
+            terms, constant = linear_form(new)
+            new = affine([(terms[a], a) for a in sorted(terms, key=lambda a: a.digest)], constant)
+        image[node] = new
+    return [image[root] for root in roots]
+
+
+def equal(
+    first: Any,
+    second: Any,
+    *,
+    variables: Sequence[Any] | None = None,
+    given: Any = (),
+    timeout: float | None = DEFAULT_TIMEOUT,
+) -> Verdict:
+    """Decide whether two networks or expressions are the same function, wherever `given` holds.
+
+    `variables` names a network's inputs. They default to the other side's variables by name, or to x0, x1, ...
+    """
+    if isinstance(first, Network) and not isinstance(second, Network):
+        first, second = second, first
+    old = Subject.read(first, variables)
+    new = Subject.read(second, old.names or None)
+    if (counts := [getattr(side.source, "outputs", 1) for side in (old, new)])[0] != counts[1]:
+        raise InputError(f"One side has {counts[0]} outputs and the other {counts[1]}. Choose some with net.output.")
+    if isinstance(first, Network) and not set(old.names).isdisjoint(second.parameters):
+        raise InputError("A weight has the name of an input. Give other names with `variables`.")
+    both = Subject(old.source, new.names, {**new.symbols, **old.symbols})
+    hypotheses = [read_formula(h) for h in listed(given)]
+    forms = sorted_forms([*both.outputs, *new.outputs])
+    argument = None
+    if forms[: counts[0]] == forms[counts[0] :]:
+        lemmas = [*definedness(both, hypotheses), *definedness(new, hypotheses), *_satisfiable(hypotheses)]
+        argument = Argument("Both sides have the same terms, in another order.", lemmas)
+    return same_function(both, new.source, argument, timeout, hypotheses)
+
+
+def _satisfiable(given: Sequence[Node]) -> list[Lemma]:
+    """A trivial lemma, for which the prover still refuses hypotheses that contradict each other."""
+    return [(all_of(*given), given)] if given else []
+
+
+def invariant(
+    function: Any,
+    group: Group,
+    *,
+    variables: Sequence[Any] | None = None,
+    given: Any = (),
+    timeout: float | None = DEFAULT_TIMEOUT,
+) -> Verdict:
+    """Decide whether `function(g*x) == function(x)` for every input x and every g of `group`.
+
+    `function` is a network, or an expression whose `variables` the group acts on (by default all, by name). It is
+    enough to decide this for the generators. Where `given` restricts the inputs, the group must keep to them too.
+    """
+    if not isinstance(group, Group):
+        raise InputError(f"Expected a Group, such as hsym.networks.Group.shifts(4), but got {group!r}.")
+    subject = Subject.read(function, variables)
+    if len(subject.names) != group.dimension:
+        raise InputError(
+            f"The group acts on {group.dimension} numbers, but the function has {len(subject.names)} inputs. "
+            "For an expression, list them with `variables`."
+        )
+    hypotheses = [*(read_formula(h) for h in listed(given)), *subject.assumptions]
+    on_inputs = [h for h in hypotheses if not free_names(h).isdisjoint(subject.names)]
+    moved = [generator.lower(subject.inputs) for generator in group._generator_networks()]
+    kept = all_of(*(substitute(h, dict(zip(subject.names, x, strict=True))) for x in moved for h in on_inputs))
+
+    plain = applied("f", subject, subject.inputs)
+    claim = all_of(*(_equations(applied("f", subject, x), plain) for x in moved), kept)
+
+    def opened(x: Sequence[Node]) -> Sequence[Node]:
+        return subject.source.lower(x) if isinstance(subject.source, Network) else applied("f", subject, x)
+
+    plain_forms, argument = sorted_forms(subject.outputs), None
+    if all(sorted_forms(opened(x)) == plain_forms for x in moved):
+        lemmas = [*definedness(subject, hypotheses), *([(kept, hypotheses)] if on_inputs else _satisfiable(hypotheses))]
+        argument = Argument("Each generator only reorders the terms of sums, products and extremes.", lemmas)
+    statement = f"{function!r} is invariant under {group!r}" + "".join(f", given {text_of(h)}" for h in hypotheses)
+    return settle(claim, hypotheses, _networks(f=subject), argument, timeout, statement)

@@ -1,0 +1,119 @@
+"""What is rewritten: a network, or an expression and its variables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from hsym._core.errors import InputError
+from hsym._core.graph import Node, compare, make, var
+from hsym._core.walk import variables as names_in
+from hsym._language.reading import read_expression
+from hsym.networks._builder import Builder, Signal
+from hsym.networks._graphs import build
+from hsym.networks._layers import Units, slot
+from hsym.networks._network import Network
+from hsym.networks._numbers import Indices, Symbols, read_number
+
+Box = dict[str, tuple[Fraction, Fraction]]
+
+
+@dataclass(frozen=True)
+class Subject:
+    source: Network | Node
+    names: tuple[str, ...]  # of the inputs; any other variable is a weight
+    symbols: Symbols
+
+    @classmethod
+    def read(cls, value: Any, variables: Sequence[Any] | None = None) -> Subject:
+        names = None if variables is None else _names(variables)
+        if isinstance(value, Network):
+            names = names or _input_names(value.inputs, value.parameters)
+            if len(names) != value.inputs or not set(names).isdisjoint(value.parameters):
+                raise InputError(f"Give the network's {value.inputs} inputs one name each, unlike any of its weights.")
+            return cls(value, names, dict(value._symbols))
+        node = read_expression(value)
+        written = [*getattr(value, "free_symbols", ()), *(v for v in variables or () if not isinstance(v, str))]
+        return cls(node, names or tuple(names_in(node)), {symbol.name: symbol for symbol in written})
+
+    @property
+    def inputs(self) -> list[Node]:
+        return [var(name) for name in self.names]
+
+    @cached_property
+    def outputs(self) -> tuple[Node, ...]:
+        return self.source.lower(self.inputs) if isinstance(self.source, Network) else (self.source,)
+
+    @property
+    def assumptions(self) -> list[Node]:
+        """What the user's symbols assume of themselves."""
+        if not self.symbols:
+            return []
+        from hsym._language.lower import assumptions
+
+        given, integers, _ = assumptions(*self.symbols.values())
+        return [*given, *(make("integer", var(name)) for name in sorted(integers))]
+
+    def lift(self, node: Node) -> Any:
+        from hsym._language.lift import lift
+
+        return lift(node, self.symbols)
+
+    def read_box(self, box: Any) -> Box:
+        """A list follows the inputs, and a dict names them."""
+        if isinstance(box, Mapping):
+            ranges = dict(zip(_names(list(box)), box.values(), strict=True))
+        elif isinstance(box, str) or not hasattr(box, "__len__") or len(box) != len(self.names):
+            raise InputError(f"Expected a box with a pair (lower, upper) for each of the {len(self.names)} inputs.")
+        else:
+            ranges = dict(zip(self.names, box, strict=True))
+        if unknown := [name for name in ranges if name not in self.names]:
+            raise InputError(f"The box names {unknown[0]}, but the variables are: {', '.join(self.names[:10])}.")
+        return {name: _read_range(ranges[name], name) for name in self.names if name in ranges}
+
+
+def _names(variables: Any) -> tuple[str, ...]:
+    listed = list(variables) if isinstance(variables, list | tuple) else []
+    names = tuple(v if isinstance(v, str) else v.name if getattr(v, "is_Symbol", False) else "" for v in listed)
+    if not names or not all(names) or len(set(names)) < len(names):
+        raise InputError(f"Expected a list of distinct symbols or names for the variables, but got {variables!r}.")
+    return names
+
+
+def _input_names(count: int, taken: Sequence[str]) -> tuple[str, ...]:
+    stem = "x"
+    while not set(taken).isdisjoint(names := tuple(f"{stem}{i}" for i in range(count))):
+        stem += "x"
+    return names
+
+
+def _read_range(ends: Any, name: str) -> tuple[Fraction, Fraction]:
+    if isinstance(ends, str) or not hasattr(ends, "__len__") or len(ends) != 2:
+        raise InputError(f"Expected a pair (lower, upper) for {name} in the box, but got {ends!r}.")
+    lower, upper = (read_number(end, f"the range of {name}", {}) for end in ends)
+    if not (isinstance(lower, Fraction) and isinstance(upper, Fraction) and lower < upper):
+        raise InputError(f"The range of {name} is {tuple(ends)}. Give two rationals, the smaller first.")
+    return lower, upper
+
+
+def inside(box: Box) -> list[Node]:
+    ends = [(var(name), lower, upper) for name, (lower, upper) in box.items()]
+    return [bound for x, lower, upper in ends for bound in (compare("ge", x, lower), compare("le", x, upper))]
+
+
+def with_bodies(network: Network, new_body: Callable[[int, Units], Node]) -> Network:
+    """`network` with each layer of units replaced by layers that compute `new_body(k, layer)`."""
+    builder = Builder(network.input_shape)
+    builder.symbols.update(network._symbols)
+
+    def units(k: int, reads: Indices) -> Signal:
+        layer = network._layers[k]
+        assert isinstance(layer, Units)
+        if (body := new_body(k, layer)) is layer.body:
+            return builder.units(body, reads)
+        return build(builder, [body], [slot(j) for j in range(layer.arity)], reads)
+
+    return builder.finish(builder.apply(network, builder.input.ids, units))

@@ -1,0 +1,112 @@
+"""Invariance and selectivity: Section 6 of the memo.
+
+The signature of an image I is μ(I) = h(mean η(⟨I, gt⟩)), for a template t and the elements g of a group.
+"""
+
+import hsym
+from hsym import Claim, claim, networks, rewrite
+
+from .pooling import power_mean_bounds
+
+
+@claim(
+    "eq16-power-mean",
+    place="After eq. 16",
+    printed="(mean aᵢᵖ)^(1/p) is close to max aᵢ for large p.",
+)
+def power_mean(c: Claim) -> None:
+    """The mean of the powers is at most Mᵖ, and the largest term alone gives Mᵖ/n. So the power mean tends to M
+    from below, while the root of the sum does so from above."""
+    c.printed(power_mean_bounds(c))
+    c.printed(hsym.prove("Limit(1/n^(1/p), p, oo) == 1", given=["n >= 1"]), "The two bounds meet.")
+
+
+@claim(
+    "eq16-invariance",
+    place="Eqs. 16 and 17",
+    printed="μ(gI) = μ(I), for any h and η.",
+    repair="if the pooling runs over a whole finite group of orthogonal maps",
+    uses=["adjoint-identity"],
+)
+def invariance(c: Claim) -> None:
+    """Let g have order n. It splits the group into m cycles rⱼ, g·rⱼ, g²·rⱼ, …; put p(j, k) = ⟨I, gᵏrⱼt⟩, so that
+    p(j, 0) = p(j, n). If g is orthogonal, moving the image by g turns p(j, k) into p(j, k − 1). Each cycle turns
+    by one place, and the sum stays. A window that holds only part of a cycle loses a term and gains another."""
+    shifts = networks.Group.shifts(3)
+    window = networks.ridge([[1, 0, 0], [0, 1, 0]], coefficients=["1/2", "1/2"])
+    c.printed(rewrite.invariant(window, shifts), "The template (1, 0, 0), pooled over two of its three shifts.")
+
+    functions = ["p(j, k)", "eta(z)", "h(z)"]
+    moved, still = "Sum(eta(p(j, k - 1)), (k, 1, n))", "Sum(eta(p(j, k)), (k, 1, n))"
+    closed = ["n >= 1", "Sum(|p(j, 0) - p(j, n)|, (j, 1, m)) == 0"]
+    sums = [*functions, f"A = Sum({moved}, (j, 1, m))", f"B = Sum({still}, (j, 1, m))"]
+    one_cycle = hsym.induct(f"{moved} == {still} + eta(p(j, 0)) - eta(p(j, n))", on="n", let=functions)
+    every_cycle = hsym.induct("A == B", on="m", given=closed, let=sums, using=[one_cycle.at(j="m + 1")])
+    c.shows(one_cycle, "What one cycle gains and loses.")
+    c.qualified(hsym.prove("h(A/(m*n)) == h(B/(m*n))", given=[*closed, "m >= 1"], let=sums, using=[every_cycle]))
+
+    template = networks.symbolic("t", (1, 3))
+    c.shows(
+        rewrite.invariant(networks.module(template, shifts, biases=["b"]), shifts), "All three shifts, any t and b."
+    )
+    stretch = networks.Group([[[0, 2], ["1/2", 0]]])
+    c.shows(
+        rewrite.invariant(networks.module([[1, 0]], stretch), stretch), "A group that is not orthogonal.", denied=True
+    )
+
+
+@claim(
+    "eq17-selectivity",
+    place="Eq. 17",
+    printed="If h is monotonic, μ is selective: images with the same signatures lie in the same orbit.",
+    repair="if h is strictly monotonic, and there are enough templates and ramps with enough biases",
+)
+def selectivity(c: Claim) -> None:
+    """Ramps without a bias cannot tell I = (2, −1, −1) from −I under shifts, whatever the template, because
+    s₊ − (−s)₊ = s and the three inner products sum to 0. Two ramps with nearby biases count the inner products
+    above a threshold, so all biases together give their distribution. One template then separates the orbits of
+    binary images."""
+    ramps = ["mu(x, y, z) = ((r*x + s*y + t*z)_+ + (s*x + t*y + r*z)_+ + (t*x + r*y + s*z)_+)/3"]
+    c.shows(hsym.prove("mu(2, -1, -1) == mu(-2, 1, 1)", let=ramps), "No template (r, s, t) tells them apart.")
+    told_apart = hsym.prove("mu(2, -1, -1) != mu(-2, 1, 1)", given=["0 < r < s < t"], let=ramps)
+    c.printed(told_apart, "Yet they lie in different orbits: no shift of (2, −1, −1) has an entry −2.")
+
+    counts = [
+        "s(i)",
+        "R = Sum((s(i) - b)_+ - (s(i) - b - d)_+, (i, 1, n))",
+        "above = Sum(sign((s(i) - b)_+), (i, 1, n))",
+        "well_above = Sum(sign((s(i) - b - d)_+), (i, 1, n))",
+    ]
+    c.shows(hsym.induct("d*well_above <= R <= d*above", on="n", given=["d > 0"], let=counts), "Ramps count.")
+
+    images = [
+        "code(x, y, z) = x + 2*y + 4*z",
+        "mu(x, y, z, b) = ((code(x, y, z) - b)_+ + (code(y, z, x) - b)_+ + (code(z, x, y) - b)_+)/3",
+    ]
+    binary = [f"{pixel} == 0 or {pixel} == 1" for pixel in "xyzuvw"]
+    alike = [f"mu(x, y, z, {b}) == mu(u, v, w, {b})" for b in range(7)]
+    orbit = "(x == u and y == v and z == w) or (x == v and y == w and z == u) or (x == w and y == u and z == v)"
+    c.qualified(hsym.prove(orbit, given=[*binary, *alike], let=images), "Binary images.", at={"pixels": 3})
+
+
+@claim(
+    "adjoint-identity",
+    place="§6, Remark",
+    printed="⟨x, gt⟩ = ⟨g⁻¹x, t⟩",
+    repair="if g is orthogonal, so that g⁻¹ = gᵀ",
+)
+def adjoint(c: Claim) -> None:
+    """What crosses an inner product is the transpose. It is the inverse for orthogonal maps, and only for them."""
+    c.printed(hsym.prove("x*(g*t) == (x/g)*t", given=["g != 0"]), "In one dimension.")
+
+    entries = ["x(i)", "t(j)", "g(i, j)"]
+    left = "Sum(x(i)*Sum(g(i, j)*t(j), (j, 1, n)), (i, 1, m))"
+    right = "Sum(Sum(g(i, j)*x(i), (i, 1, m))*t(j), (j, 1, n))"
+    c.qualified(
+        hsym.induct(f"{left} == {right}", on="n", start=1, given=["m >= 1"], let=entries), "⟨x, gt⟩ = ⟨gᵀx, t⟩."
+    )
+
+    plane = ["D = a*d - b*c", "gap(x, y, s, t) = x*(a*s + b*t) + y*(c*s + d*t) - ((d*x - b*y)*s + (a*y - c*x)*t)/D"]
+    on_the_axes = ["D != 0", *(f"gap({x}, {t}) == 0" for x in ("1, 0", "0, 1") for t in ("1, 0", "0, 1"))]
+    orthogonal = "a^2 + c^2 == 1 and b^2 + d^2 == 1 and a*b + c*d == 0"
+    c.shows(hsym.prove(orthogonal, given=on_the_axes, let=plane), "In the plane, no other g will do.")

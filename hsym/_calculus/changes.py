@@ -1,0 +1,87 @@
+"""Changes of variable that an integrand suggests. Each is monotone on the piece, which it may shorten to that end."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+
+from hsym._calculus import elementary as fn
+from hsym._calculus.case import Body, Case
+from hsym._calculus.factoring import normal, reciprocal
+from hsym._calculus.shapes import common_slope
+from hsym._calculus.sweep import Piece
+from hsym._calculus.terms import HALF, OVER_PI, PI, ZERO, Expr, all_atoms, coefficients, depends, linear, split_by
+from hsym._calculus.waves import WAVES
+
+
+@dataclass(frozen=True)
+class Change:
+    new: Expr  # t, in terms of x
+    old: Body  # x, in terms of t
+
+
+def changes(f: Expr, piece: Piece) -> Iterator[Change]:
+    x, outer = piece.x, piece.outer
+    atoms = [a for a in all_atoms(f) if depends(a, x)]
+    powers = [power for e in (f, *(u for a in atoms for u in a.args)) for m in split_by(e, x) for power in m]
+    if (slope := common_slope(f, x, WAVES, outer)) is not None:
+        wave = next(a for a in atoms if a.op in WAVES)
+        line = linear(wave.arg, x)
+        phase = normal(line[1] * slope * reciprocal(line[0])) if line and not outer.is_zero(line[0]) else ZERO
+        if piece.left is not None and piece.right is not None:
+            rational = all(a.op in (*WAVES, "base", "var") and k.denominator == 1 for a, k in powers)
+            if rational and any(a.op == "base" for a in atoms):
+                yield _half_angle(slope, phase, piece)
+            yield _sine(slope, phase, piece)
+            yield _sine(slope, phase + PI / 2, piece)
+        return
+    radicals: dict[Expr, int] = {}
+    for a, k in powers:
+        if k.denominator > 1 and (a is x or a.op == "base"):
+            base = a.expr if a is x else a.arg
+            radicals[base] = math.lcm(radicals.get(base, 1), k.denominator)
+    for base, degree in radicals.items():
+        if (line := linear(base, x)) and not outer.is_zero(line[0]):
+            yield _root_of_line(line, degree, piece)
+            break
+    if (slope := common_slope(f, x, ("exp",), outer)) is not None and not any(a is x for a in f.atoms):
+        yield Change(fn.exp(slope * x.expr, piece), lambda case, t: fn.log(t, case) * reciprocal(slope))
+    for a in atoms:
+        if a.op == "log" and (line := linear(a.arg, x)) and not outer.is_zero(line[0]):
+            yield _log_of_line(line, a.expr)
+            break
+    degrees = [n for a in atoms for u in a.args for n, c in enumerate(coefficients(u, x) or ()) if c]
+    if (degree := math.gcd(*degrees)) > 1:
+        side = piece.sign(x.expr)
+        yield Change((x.expr * side) ** degree, lambda case, t: fn.power(t, Fraction(1, degree), case) * side)
+    if any(dict(m).get(x, 0) < 0 for a in atoms for u in a.args for m in u.terms):
+        yield Change(fn.inverse(x.expr, piece), lambda case, t: fn.inverse(t, case))
+
+
+def _root_of_line(line: tuple[Expr, Expr], degree: int, piece: Piece) -> Change:
+    root = fn.power(line[0] * piece.x.expr + line[1], Fraction(1, degree), piece)
+    return Change(root, lambda _, t: (t**degree - line[1]) * reciprocal(line[0]))
+
+
+def _log_of_line(line: tuple[Expr, Expr], log: Expr) -> Change:
+    return Change(log, lambda case, t: (fn.exp(t, case) - line[1]) * reciprocal(line[0]))
+
+
+def _sine(slope: Expr, phase: Expr, piece: Piece) -> Change:
+    angle = slope * piece.x.expr + phase
+    piece.floor(angle * OVER_PI * 2)  # by quarters, so that the new range is within [0, 1] or [-1, 0]
+    start = PI * piece.floor(angle * OVER_PI + HALF)
+
+    def old(case: Case, t: Expr) -> Expr:
+        return (fn.asin(t, case) + start - phase) * reciprocal(slope)
+
+    return Change(fn.trigonometric(angle - start, piece)[1], old)
+
+
+def _half_angle(slope: Expr, phase: Expr, piece: Piece) -> Change:
+    angle = slope * piece.x.expr + phase
+    start = PI * 2 * piece.floor(fn.turns(angle) + HALF)
+    cos, sin = fn.trigonometric((angle - start) / 2, piece)
+    return Change(sin * reciprocal(cos), lambda case, t: (fn.atan(t, case) * 2 + start - phase) * reciprocal(slope))

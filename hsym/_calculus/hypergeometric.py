@@ -1,0 +1,209 @@
+"""Series with no antidifference that are Taylor series of elementary functions, or values of the zeta function."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+
+from hsym._calculus import elementary as fn
+from hsym._calculus.case import Case, Divergent
+from hsym._calculus.differences import linear_factors, require_degrees, shifted, step_ratio
+from hsym._calculus.factoring import factor, normal, reciprocal, rising
+from hsym._calculus.limits import at_end
+from hsym._calculus.rational import partial_fractions
+from hsym._calculus.sweep import Piece
+from hsym._calculus.terms import (
+    HALF,
+    ONE,
+    ROOT_PI,
+    ZERO,
+    Atom,
+    Expr,
+    Monomial,
+    Unsolved,
+    as_expr,
+    coefficients,
+    depends,
+    polynomial,
+    product,
+    term,
+    total,
+)
+from hsym._core.graph import Rational
+
+_MOST_SKIPPED = 50
+
+
+def _even_exp(s: Expr, side: int, case: Case) -> Expr:
+    return (fn.exp(s * 2, case) + fn.exp(s * -2, case)) / 2 if side > 0 else fn.trigonometric(s * 2, case)[0]
+
+
+def _odd_exp(s: Expr, side: int, case: Case) -> Expr:
+    top = (fn.exp(s * 2, case) - fn.exp(s * -2, case)) / 2 if side > 0 else fn.trigonometric(s * 2, case)[1]
+    return top * reciprocal(s * 2)
+
+
+def _arctangent(s: Expr, side: int, case: Case) -> Expr:
+    return ((fn.log(1 + s, case) - fn.log(1 - s, case)) / 2 if side > 0 else fn.atan(s, case)) * reciprocal(s)
+
+
+def _arcsine(s: Expr, side: int, case: Case) -> Expr:
+    return (fn.asin(s, case) if side > 0 else fn.log(s + fn.sqrt(1 + s**2, case), case)) * reciprocal(s)
+
+
+def _error_function(s: Expr, side: int, _: Case) -> Expr:
+    if side > 0:
+        raise Unsolved("a series sums to the imaginary error function")
+    return fn.erf(s) * ROOT_PI * reciprocal(s * 2)
+
+
+# The sum of z**i * product of (top)_i / product of (bottom)_i, as a function of sqrt|z| and the sign of z.
+_TAYLOR_SERIES: dict[tuple[tuple[Rational, ...], tuple[Rational, ...]], Callable[[Expr, int, Case], Expr]] = {
+    ((), (1,)): lambda s, side, case: fn.exp(s**2 * side, case),
+    ((), (HALF, 1)): _even_exp,
+    ((), (1, 3 * HALF)): _odd_exp,
+    ((1,), (2,)): lambda s, side, case: fn.log(1 - s**2 * side, case) * reciprocal(s**2) * -side,
+    ((HALF,), (3 * HALF,)): _arctangent,
+    ((HALF, HALF), (1, 3 * HALF)): _arcsine,
+    ((HALF,), (1, 3 * HALF)): _error_function,
+}
+
+
+@dataclass(frozen=True)
+class _Series:
+    """The sum over j >= 0 of weight(j) * z**j * product of (top)_j / product of (bottom)_j."""
+
+    weight: Expr
+    z: Expr
+    tops: list[Expr]
+    bottoms: list[Expr]
+    j: Atom
+
+    def term_at(self, n: int) -> Expr:
+        above, below = (product(rising(a, n) for a in side) for side in (self.tops, self.bottoms))
+        return self.z**n * above * reciprocal(below)
+
+    def weight_at(self, n: int) -> Expr:
+        return polynomial(coefficients(self.weight, self.j) or (), as_expr(n))
+
+    def extended(self, count: int) -> _Series:
+        """The series that starts `count` terms earlier."""
+        tops, bottoms = ([a - count for a in side] for side in (self.tops, self.bottoms))
+        return _Series(shifted(self.weight, self.j, -count), self.z, tops, bottoms, self.j)
+
+    def falling_weights(self) -> list[Expr]:
+        """The weight in the basis j*(j - 1)*...*(j - m + 1), which z**m times the m-th derivative brings down."""
+        row = [self.weight_at(n) for n in range(len(coefficients(self.weight, self.j) or ()))]
+        return [
+            total(row[i] * ((-1) ** (m - i) * math.comb(m, i)) for i in range(m + 1)) / math.factorial(m)
+            for m in range(len(row))
+        ]
+
+
+def hypergeometric_sum(head: Monomial, r: Expr, k: Atom, left: Expr, right: Expr | None, case: Case) -> Expr:
+    """The sum of head * r from `left` to `right`, where None is infinity."""
+    growth = step_ratio(head, k, case)
+    if growth is None:
+        raise Unsolved("a sum has no closed form that is known")
+    try:
+        return _one_series(head, r, growth, k, left, right, case)
+    except Unsolved:
+        parts = None if right is not None or depends(growth, k) else partial_fractions(r, k, case)
+        if parts is None or parts[0] or len(parts[1]) < 2:
+            raise
+    fractions = [polynomial(top, k.expr) * reciprocal(polynomial(p, k.expr)) ** n for top, p, n in parts[1]]
+    try:
+        return total(_one_series(head, part, growth, k, left, None, case) for part in fractions if part)
+    except Divergent:
+        raise Unsolved("a sum has no closed form that is known") from None
+
+
+def _one_series(head: Monomial, r: Expr, growth: Expr, k: Atom, left: Expr, right: Expr | None, case: Case) -> Expr:
+    below = product(f ** -int(j) for f, j in factor(r)[1] if j < 0 and depends(f, k))
+    step = growth * below * reciprocal(shifted(below, k, 1))
+    require_degrees(step, k, case)
+    z, *sides = linear_factors(step, k)
+    if any(depends(f - k.expr, k) for side in sides for f in side):
+        raise Unsolved("a sum has no closed form that is known")
+    tops, bottoms = ([f - k.expr + left for f in side] for side in sides)
+    first = fn.substitute(term(head) * reciprocal(below), k, left, case)
+    series = _Series(polynomial(coefficients(normal(r * below), k) or (), k.expr + left), z, tops, bottoms, k)
+    if right is None:
+        _require_convergence(series, case)
+    elif not any(case.signs(a + right - left) == {0} for a in tops):
+        raise Unsolved("a finite sum has no closed form that is known")
+    for count in range(_MOST_SKIPPED):
+        whole = series.extended(count)
+        if any((b.rational or 1) <= 0 and b.is_whole for b in whole.bottoms) or ZERO in whole.bottoms:
+            break
+        if (value := _closed(whole, case, ends=right is not None)) is not None:
+            skipped = total(whole.weight_at(n) * whole.term_at(n) for n in range(count))
+            if case.is_zero(start := whole.term_at(count)):
+                break
+            return first * (value - skipped) * reciprocal(start)
+    raise Unsolved("a sum has no closed form that is known")
+
+
+def _require_convergence(series: _Series, case: Case) -> None:
+    """The ratio test, and Gauss's test on the circle of convergence."""
+    if len(series.tops) < len(series.bottoms):
+        return
+    side = case.sign(series.z)
+    outside = 1 if len(series.tops) > len(series.bottoms) else case.sign(series.z * side - 1)
+    cs = coefficients(series.weight, series.j) or []
+    while cs and outside >= 0 and case.is_zero(cs[-1]):
+        cs.pop()
+    growth = total(series.tops) - total(series.bottoms) + len(cs) - 1
+    if outside < 0 or (outside == 0 and case.sign(growth + (side > 0)) < 0):
+        return
+    may_end = [a for a in series.tops if case.signs(a) != {1} and (a.rational is None or a.is_whole)]
+    if may_end or not cs:
+        raise Unsolved("a series may or may not end")
+    raise Divergent("the series diverges")
+
+
+def _closed(series: _Series, case: Case, *, ends: bool) -> Expr | None:
+    tops, bottoms, z = series.tops, series.bottoms, series.z
+    if len(tops) == 1 and bottoms == [ONE]:
+        parts = [(c * rising(tops[0], m) * z**m, -tops[0] - m) for m, c in enumerate(series.falling_weights())]
+        return total(c * fn.general_power(1 - z, p, case) for c, p in parts if not case.is_zero(c))
+    plain = not depends(series.weight, series.j)
+    if ends:
+        return _vandermonde(series, case) if plain and z == ONE and len(tops) == len(bottoms) == 2 else None
+    if any(a.rational is None for a in (*tops, *bottoms)):
+        return None
+    key = tuple(sorted(a.rational or 0 for a in tops)), tuple(sorted(b.rational or 0 for b in bottoms))
+    if key in _TAYLOR_SERIES:
+        return _weighted(_TAYLOR_SERIES[key], series, case)
+    if plain and z in (ONE, -ONE) and len(tops) == len(bottoms) > 1:
+        n, odd = len(tops), 1 - Fraction(2) ** -len(tops)
+        if key == ((1,) * n, (2,) * n):
+            return series.weight * fn.zeta(n) * (1 if z == ONE else 2 * odd - 1)
+        if key == ((HALF,) * n, (3 * HALF,) * n) and z == ONE:
+            return series.weight * fn.zeta(n) * odd
+    return None
+
+
+def _weighted(function: Callable[[Expr, int, Case], Expr], series: _Series, case: Case) -> Expr:
+    """The weights are brought down by z*d/dz. On the circle of convergence, Abel's theorem gives the sum."""
+    side = case.sign(series.z)
+    piece = Piece(case, ZERO, as_expr(HALF))
+    s, result = piece.x, ZERO
+    derivative = function(s.expr, side, piece)
+    for c in coefficients(series.weight, series.j) or ():
+        result += c * derivative
+        derivative = normal(fn.diff(derivative, s, piece) * s.expr / 2)
+    return at_end(result, s, fn.sqrt(series.z * side, case), -1, case)
+
+
+def _vandermonde(series: _Series, case: Case) -> Expr | None:
+    if ONE not in series.bottoms:
+        return None
+    (a, b), c = series.tops, total(series.bottoms) - 1
+    arguments = (c, c - a - b, c - a, c - b)
+    if any(case.signs(u) != {1} for u in arguments):
+        return None
+    gammas = [fn.gamma(u, case) for u in arguments]
+    return series.weight * gammas[0] * gammas[1] * reciprocal(gammas[2] * gammas[3])

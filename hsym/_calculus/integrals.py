@@ -1,0 +1,183 @@
+"""Definite integrals: the range is cut into smooth pieces, and each is closed by the first method that works."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterator
+
+from hsym._calculus import elementary as fn
+from hsym._calculus.antiderivative import antiderivative
+from hsym._calculus.case import Body, Case, Divergent, NeedsWhole, Undefined
+from hsym._calculus.changes import Change, changes
+from hsym._calculus.definite import Gaussian, classical
+from hsym._calculus.factoring import has_denominator, normal
+from hsym._calculus.fallback import sympy_antiderivative
+from hsym._calculus.limits import at_end, integrable_at
+from hsym._calculus.sweep import Piece
+from hsym._calculus.terms import ZERO, Expr, Monomial, Unsolved, all_atoms, coefficients, depends, split_by, term, total
+
+End = Expr | int  # +1 and -1 are the infinite ends
+
+_MOST_PIECES = 100_000
+_MOST_SYMBOLIC_PIECES = 200
+_MOST_CHANGES = 3
+
+
+def integrate(body: Body, lower: End, upper: End, case: Case, changes_left: int = _MOST_CHANGES) -> Expr:
+    if isinstance(lower, Expr) and isinstance(upper, Expr):
+        direction = case.sign(upper - lower)
+    else:
+        ranks = [0 if isinstance(end, Expr) else end for end in (lower, upper)]
+        direction = (ranks[1] > ranks[0]) - (ranks[1] < ranks[0])
+    if not direction:
+        return ZERO
+    left, right = (end if isinstance(end, Expr) else None for end in (lower, upper)[::direction])
+    try:
+        return _Integral(case, changes_left).over(body, left, right) * direction
+    except NeedsWhole:
+        raise
+    except Unsolved:
+        if changes_left < _MOST_CHANGES or (left is None) != (right is None):
+            raise
+        with contextlib.suppress(Unsolved):
+            return _by_symmetry(body, left, right, case) * direction
+        raise
+
+
+def _pieces(body: Body, left: Expr | None, right: Expr | None, case: Case) -> Iterator[tuple[Piece, Expr]]:
+    """Each piece with the integrand on it. The next starts where the caller leaves this one's right end."""
+    symbolic = any(end is not None and end.names for end in (left, right))
+    for _ in range(_MOST_SYMBOLIC_PIECES if symbolic else _MOST_PIECES):
+        case.work.deadline.check()
+        piece = Piece(case, left, right)
+        try:
+            f = body(piece, piece.x.expr)
+        except NeedsWhole as need:
+            if piece.x.data[0] in need.number.names:
+                raise Undefined("the integrand has no value between whole numbers") from None
+            raise
+        yield piece, min(f, normal(f), key=lambda form: form.size) if has_denominator(f) else f
+        if piece.right is right:
+            return
+        left = piece.right
+    raise Unsolved("the integrand has too many pieces")
+
+
+def _by_symmetry(body: Body, left: Expr | None, right: Expr | None, case: Case) -> Expr:
+    """Fold the range at its middle, where the parts that have no closed form may cancel."""
+    for piece, f in _pieces(body, left, right, case):
+        _require_convergence(f, piece)
+    middle = ZERO if left is None or right is None else (left + right) / 2
+
+    def folded(inner: Case, x: Expr) -> Expr:
+        return normal(body(inner, x) + body(inner, middle * 2 - x))
+
+    return _Integral(case, _MOST_CHANGES - 1).over(folded, middle, right)
+
+
+def _ends(piece: Piece) -> tuple[tuple[Expr | None, int], tuple[Expr | None, int]]:
+    """Each end, with the side from which it is approached or the sign of its infinity."""
+    return (piece.left, -1 if piece.left is None else 1), (piece.right, 1 if piece.right is None else -1)
+
+
+def _divergence(end: Expr | None, side: int) -> Divergent:
+    where = ("oo" if side > 0 else "-oo") if end is None else "a pole" if end.is_bound else repr(end)
+    return Divergent(f"the integral diverges at {where}")
+
+
+def _require_convergence(f: Expr, piece: Piece) -> None:
+    for end, side in _ends(piece):
+        if not integrable_at(f, piece.x, end, side, piece.outer):
+            raise _divergence(end, side)
+
+
+def _rise(primitive: Expr, piece: Piece) -> Expr:
+    values = []
+    for end, side in _ends(piece):
+        try:
+            values.append(at_end(primitive, piece.x, end, side, piece.outer))
+        except Divergent:
+            raise _divergence(end, side) from None
+    return values[1] - values[0]
+
+
+class _Integral:
+    def __init__(self, case: Case, changes_left: int) -> None:
+        self.case, self.changes_left = case, changes_left
+        # Gaussian remainders are closed last, since their values at a kink may cancel between pieces.
+        self._gaussians: dict[Monomial, tuple[Gaussian, list[tuple[Expr, Expr | None, Expr | None]]]] = {}
+
+    def over(self, body: Body, left: Expr | None, right: Expr | None) -> Expr:
+        parts = [self._on_piece(f, piece) for piece, f in _pieces(body, left, right, self.case)]
+        parts += [gaussian.over(ranges, self.case) for gaussian, ranges in self._gaussians.values()]
+        result = total(parts)
+        return min(result, normal(result), key=lambda form: form.size)
+
+    def _on_piece(self, f: Expr, piece: Piece) -> Expr:
+        x = piece.x
+        if not f:
+            return ZERO
+        if any(a.op in ("call", "foreign") and depends(a, x) for a in all_atoms(f)):
+            raise Unsolved("the integrand holds a function that nothing is known about")
+        primitive, remainder = antiderivative(f, piece)
+        terms = split_by(remainder, x)
+        gaussians = {m: found for m in terms if (found := Gaussian.of(m, x, self.case))}
+        if len(gaussians) == len(terms):
+            for m, gaussian in gaussians.items():
+                self._gaussians.setdefault(m, (gaussian, []))[1].append((terms[m], piece.left, piece.right))
+            return _rise(primitive, piece)
+        with contextlib.suppress(Unsolved):
+            _require_convergence(f, piece)
+        for method in self._methods(f, primitive, remainder, piece):
+            with contextlib.suppress(Unsolved, Undefined):
+                if (value := _once_settled(method, piece)) is not None:
+                    return value
+        raise Unsolved("no antiderivative was found on one of the smooth pieces")
+
+    def _methods(self, f: Expr, primitive: Expr, remainder: Expr, piece: Piece) -> Iterator[Callable[[], Expr | None]]:
+        def in_parts(parts: list[Expr]) -> Expr | None:
+            values = [self._without_antiderivative(part, piece) for part in parts]
+            return None if None in values else total(v for v in values if v) + _rise(primitive, piece)
+
+        yield lambda: in_parts([remainder])
+        if primitive:
+            yield lambda: self._without_antiderivative(f, piece)
+        if len(terms := split_by(remainder, piece.x)) > 1:
+            yield lambda: in_parts([term(m) * c for m, c in terms.items()])
+        if self.changes_left == _MOST_CHANGES and not any(_is_gaussian(m, piece) for m in terms):
+            yield lambda: _rise(sympy_antiderivative(f, piece), piece)
+
+    def _without_antiderivative(self, f: Expr, piece: Piece) -> Expr | None:
+        with contextlib.suppress(Unsolved, Undefined):
+            if (value := classical(f, piece)) is not None:
+                return value
+        for change in changes(f, piece) if self.changes_left else ():
+            with contextlib.suppress(Unsolved, Undefined):
+                return self._changed(f, change, piece)
+        return None
+
+    def _changed(self, f: Expr, change: Change, piece: Piece) -> Expr:
+        ends: list[End] = []
+        for end, side in _ends(piece):
+            try:
+                ends.append(at_end(change.new, piece.x, end, side, self.case))
+            except Divergent as infinite:
+                ends.append(infinite.direction)
+
+        def body(inner: Case, t: Expr) -> Expr:
+            old = change.old(inner, t)
+            return fn.substitute(f, piece.x, old, inner) * fn.diff(old, piece.x, inner)
+
+        return integrate(body, ends[0], ends[1], self.case, self.changes_left - 1)
+
+
+def _is_gaussian(monomial: Monomial, piece: Piece) -> bool:
+    return any(a.op == "exp" and len(coefficients(a.arg, piece.x) or ()) == 3 for a, _ in monomial)
+
+
+def _once_settled(method: Callable[[], Expr | None], piece: Piece) -> Expr | None:
+    """The value from a run of `method` that did not shorten the piece under its own feet."""
+    while True:
+        right, value = piece.right, method()
+        if value is None or piece.right is right:
+            return value

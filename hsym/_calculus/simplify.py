@@ -1,0 +1,111 @@
+"""Shortens a binder-free expression under hypotheses, without splitting into cases."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from hsym._calculus.case import Split, Undefined
+from hsym._calculus.evaluate import Evaluator
+from hsym._calculus.factoring import exact_quotient
+from hsym._calculus.parameters import Parameters
+from hsym._calculus.present import length, present, shortest
+from hsym._calculus.terms import ZERO, Expr, Unsolved, atom, replace_atoms, split, term
+from hsym._core.definedness import domain, truth
+from hsym._core.graph import BINDERS, FALSE, TRUE, Node, make, negate, rebuild
+
+_MOST_KINKS = 12
+_MOST_TERMS = 300
+
+
+class _Lenient(Evaluator):
+    """Keeps a node whole where reading it would take a split."""
+
+    def step(self, node: Node) -> Expr:
+        try:
+            value = super().step(node)
+            if len(value.terms) <= _MOST_TERMS or node.op == "affine":
+                return value
+        except (Split, Unsolved):
+            pass
+        if node.op != "piecewise" and node.op not in BINDERS:
+            node = rebuild(node, [shortest([present(self.value(a)), a]) for a in node.args])
+        return atom("opaque", data=node).expr
+
+
+def expression_of(node: Node, case: Parameters) -> Expr:
+    """`node` as an expression, on the part of the case where it is defined."""
+    defined = domain(node)
+    return _Lenient(case if defined is TRUE else case.region(defined)).value(node)
+
+
+def simplify(node: Node, case: Parameters) -> Node:
+    """A graph that is defined and equal to `node` wherever that is defined in the case."""
+    try:
+        return shortest([present(polish(expression_of(node, case))), node])
+    except (Undefined, Unsolved):
+        return node
+
+
+def prune(node: Node, case: Parameters) -> Node:
+    """An outermost Piecewise without the branches that the case rules out, and with the others simplified."""
+    if node.op != "piecewise":
+        return node
+    kept: list[Node] = []
+    for value, condition in zip(node.args[::2], node.args[1::2], strict=True):
+        holds = truth(condition)
+        if holds is not FALSE and case.oracle.may_hold(holds):
+            always = not case.oracle.may_hold(negate(holds))
+            kept += [simplify(value, case.region(holds)), TRUE if always else condition]
+            if always:
+                break
+        elif case.oracle.may_hold(negate(truth(negate(condition)))):
+            return node  # the condition may be undefined, and then so is the whole
+        case = case.region(negate(holds))
+    return node if not kept else kept[0] if kept[1] is TRUE else make("piecewise", *kept)
+
+
+def polish(e: Expr) -> Expr:
+    """`e` with each kink as abs(f), relu(f) or relu(-f), whichever is shortest."""
+    arguments = list(dict.fromkeys(_oriented(a.arg) for a in e.atoms if a.op in ("abs", "relu")))
+    if len(arguments) > _MOST_KINKS or len(e.terms) > _MOST_TERMS:
+        return e
+    starts = [e]
+    if len(arguments) > 1:
+        for form in range(3):
+            start = e
+            for f in arguments:
+                start = list(_forms(start, f))[form]
+            starts.append(start)
+    best = min(starts, key=_length)
+    for f in arguments:
+        best = min([*_forms(best, f), best], key=_length)
+    return best
+
+
+def _length(e: Expr) -> float:
+    return length(present(e)) if len(e.terms) <= _MOST_TERMS else 1e9
+
+
+def _oriented(f: Expr) -> Expr:
+    return f if f.ordered[0][1] > 0 else -f
+
+
+def _forms(e: Expr, f: Expr) -> Iterator[Expr]:
+    """Identities, from e = even + odd*|f| with |f| = 2*relu(f) - f = 2*relu(-f) + f."""
+    size, up, down = atom("abs", f), atom("relu", f), atom("relu", -f)
+    even = odd = ZERO
+    through_size = replace_atoms(e, {up: (size.expr + f) / 2, down: (size.expr - f) / 2})
+    for monomial, c in split(through_size, lambda a: a is size).items():
+        k = monomial[0][1] if monomial else 0
+        if k < 0 or k.denominator != 1:
+            even += c * term(monomial)
+        elif k % 2:
+            odd += c * f ** int(k - 1)
+        else:
+            even += c * f ** int(k)
+    power, rest = 1, odd
+    while rest and (quotient := exact_quotient(rest, f)) is not None:
+        power, rest = power + 1, quotient
+    yield even + (rest * size.expr**power if power % 2 else odd * size.expr)
+    yield even - odd * f + rest * up.expr**power * 2
+    yield even + odd * f + rest * down.expr**power * (2 if power % 2 else -2)

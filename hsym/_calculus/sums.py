@@ -1,0 +1,201 @@
+"""Sums and products over whole numbers: the range is cut into runs on which the term is smooth."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterator
+
+from hsym._calculus import elementary as fn
+from hsym._calculus.case import Body, Case, Divergent, NeedsWhole, Undefined
+from hsym._calculus.differences import antidifference, families, formal_shift
+from hsym._calculus.factoring import align_gammas, normal, vanishes
+from hsym._calculus.hypergeometric import hypergeometric_sum
+from hsym._calculus.limits import Germ
+from hsym._calculus.sweep import Piece
+from hsym._calculus.terms import ONE, ZERO, Atom, Expr, Unsolved, depends, product, split_by, total
+from hsym._calculus.waves import parity
+from hsym._core.graph import Node, compare
+
+_SHORT = 12
+_LONGEST_UNROLLED = 100_000
+_MOST_RUNS = 60
+
+
+class _AtKink(Exception):
+    """The first index of `run` is a zero of something whose sign was asked for."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+
+
+class Run(Piece):
+    """The whole numbers from `left` to `right`, both included. Each question of sign moves `right` down."""
+
+    def __init__(self, outer: Case, left: Expr, right: Expr | None) -> None:
+        super().__init__(outer, left, right)
+        self.x, self.first = outer.bind(whole=True), left
+
+    def above(self, a: Atom, level: Expr) -> int | None:
+        if a is not self.x:
+            return super().above(a, level)
+        side = self.outer.sign(self.first - level)
+        if not side:
+            raise _AtKink(self)
+        if side < 0 and (self.right is None or self.outer.sign(level - self.right) <= 0):
+            self.right = -self.outer.floor(-level) - 1
+        return side
+
+    def floor(self, e: Expr) -> Expr:
+        return e if e.is_whole else super().floor(e)
+
+    def region(self, *facts: Node) -> Case:
+        ends = [
+            compare(op, end.node, self.x.node)
+            for op, end in (("le", self.first), ("ge", self.right))
+            if end is not None
+        ]
+        region = self.outer.region(*ends, *facts)
+        region.depth = self.depth
+        return region
+
+
+def _runs(
+    body: Body, lower: Expr, upper: Expr | None, case: Case, close: Callable[[Expr, Run], Expr]
+) -> Iterator[Expr]:
+    """The value of `close` on each run. A run of one index, or of a few, gives its terms instead."""
+    for end in (lower, upper):
+        if end is not None and not end.is_whole:
+            raise NeedsWhole("the ends of a sum or a product must be whole numbers", end)
+    if upper is not None and -1 in case.signs(upper - lower + 1) and case.sign(upper - lower + 1) < 0:
+        return
+    left = lower
+    for _ in range(_MOST_RUNS):
+        count = None if upper is None else (upper - left + 1).rational
+        if count is not None and count <= _SHORT:
+            yield from (body(case, left + i) for i in range(int(count)))
+            return
+        if upper is not None and case.sign(upper - left + 1) <= 0:
+            return
+        run = Run(case, left, upper)
+        try:
+            f = body(run, run.x.expr)
+            right, value = run.right, close(f, run)
+            while run.right is not right:
+                right, value = run.right, close(f, run)
+        except _AtKink as kink:
+            if kink.run is not run:
+                raise
+            right, value = left, body(case, left)
+        except Unsolved:
+            if count is None or count > _LONGEST_UNROLLED:
+                raise
+            yield from (body(case, left + i) for i in range(int(count)))
+            return
+        yield value
+        if right is None or right is upper:
+            return
+        left = right + 1
+    raise Unsolved("the term of a sum has too many kinks")
+
+
+def summation(body: Body, lower: Expr | int, upper: Expr | int, case: Case) -> Expr:
+    """The sum from `lower` to `upper`, where the numbers -1 and +1 are the infinite ends."""
+    if isinstance(lower, Expr) and upper != -1:
+        result = total(_runs(body, lower, upper if isinstance(upper, Expr) else None, case, _sum_of_run))
+        return min(result, normal(align_gammas(result)), key=lambda form: form.size)
+    if lower != -1 or upper == -1:
+        raise Unsolved("a sum runs backwards from infinity")
+    last = upper if isinstance(upper, Expr) else ZERO
+    return summation(lambda inner, k: body(inner, -k), -last, 1, case) + summation(body, last + 1, upper, case)
+
+
+def _sum_of_run(f: Expr, run: Run) -> Expr:
+    case, k, f = run.outer, run.x, align_gammas(f)
+    if not depends(f, k) and run.right is not None:
+        return f * (run.right - run.first + 1)
+    try:
+        return _by_families(f, run)
+    except Divergent:
+        raise
+    except (Unsolved, Undefined) as failure:
+        germ = Germ(case, whole=True)
+        with contextlib.suppress(Unsolved):
+            if run.right is None and not germ.is_integrable(f):
+                raise Divergent("the series diverges") from None
+        raise Unsolved(str(failure) if isinstance(failure, Unsolved) else "a sum has no closed form") from None
+
+
+def _by_families(f: Expr, run: Run) -> Expr:
+    case, k = run.outer, run.x
+    primitive, remainder = antidifference(f, k, case, run)
+    g = f - remainder
+    error = formal_shift(primitive, k, 1) - primitive - g
+    if not vanishes(error):
+        # Both T(k) and T(k + 1) must be defined, so the identity is for every index but the last.
+        shorter = Run(case, run.first, None if run.right is None else run.right - 1)
+        try:
+            error = fn.substitute(primitive, k, k.expr + 1, shorter) - primitive - g
+        except _AtKink as kink:
+            raise _AtKink(run) if kink.run is shorter else kink from None
+        run.right = run.right if shorter.right is None or shorter.right + 1 == run.right else shorter.right + 1
+        if not vanishes(error) and any(case.signs(c) != {0} for c in split_by(normal(error), k).values()):
+            raise Unsolved("a sum has no closed form that could be checked")
+    for monomial in split_by(primitive, k):
+        for a, j in monomial:
+            if j < 0:
+                run.sign(a.arg if a.op == "base" else a.expr)  # the run stops short of any pole of T
+    parts: list[Callable[[], Expr]] = [
+        functools.partial(hypergeometric_sum, head, r, k, run.first, run.right, case)
+        for head, r in families(remainder, k).items()
+    ]
+    parts.append(lambda: _at_last(primitive + g, run) - fn.substitute(primitive, k, run.first, case))
+    values, divergences = [], []
+    for part in parts:
+        try:
+            values.append(part())
+        except Divergent as divergent:
+            divergences.append(divergent)
+    if len(divergences) > 1:
+        raise Unsolved("parts of a series diverge, and may cancel")
+    if divergences:
+        raise Divergent("the series diverges")
+    return total(values)
+
+
+def _at_last(e: Expr, run: Run) -> Expr:
+    if run.right is not None:
+        return fn.substitute(e, run.x, run.right, run.outer)
+    return Germ(run.outer, whole=True).limit(e)
+
+
+def multiplication(body: Body, lower: Expr | int, upper: Expr | int, case: Case) -> Expr:
+    if not isinstance(lower, Expr) or upper == -1:
+        raise Unsolved("a product starts at infinity")
+    return product(_runs(body, lower, upper if isinstance(upper, Expr) else None, case, _product_of_run))
+
+
+def _product_of_run(f: Expr, run: Run) -> Expr:
+    side, case = run.sign(f), run.outer
+    if not side:
+        return ZERO
+    logs = fn.log(f * side, run)
+    if run.right is not None:
+        size = fn.exp(_sum_of_run(logs, run), case)
+        return align_gammas(size) * (parity(run.right - run.first + 1) if side < 0 else ONE)
+    germ = Germ(case, whole=True)
+    return germ.limit(multiplication(lambda inner, k: fn.substitute(f, run.x, k, inner), run.first, germ.x.expr, germ))
+
+
+def extreme(body: Body, lower: Expr, upper: Expr, side: int, case: Case) -> Expr:
+    """The largest term (side +1) or the least (-1) of a range written in numbers."""
+    count = (upper - lower + 1).rational
+    if count is None or not lower.is_whole or not upper.is_whole or count > _LONGEST_UNROLLED:
+        raise Unsolved("a Maximum or Minimum is over a range of unknown length")
+    if count < 1:
+        raise Undefined("a Maximum or Minimum is over an empty range")
+    best = body(case, lower)
+    for i in range(1, int(count)):
+        other = body(case, lower + i)
+        best = other if case.sign(other - best) == side else best
+    return best

@@ -4,6 +4,8 @@ from fractions import Fraction
 
 from hsym._core.graph import RELATIONS, TRUE, const, make
 
+OPS = ["add", "add", "mul", "div", "relu", "abs", "sign", "step", "max", "min", "piecewise", "square"]
+
 
 def small(rng):
     return Fraction(rng.randint(-4, 4), rng.choice([1, 1, 2, 3]))
@@ -12,7 +14,7 @@ def small(rng):
 def random_function(rng, variables, depth, ops=None):
     if depth == 0:
         return rng.choice([1, 1, -1, 2]) * rng.choice(variables) + small(rng)
-    op = rng.choice(ops or ["add", "add", "mul", "div", "relu", "abs", "sign", "step", "max", "min", "piecewise", "square"])
+    op = rng.choice(ops or OPS)
     a, b = (random_function(rng, variables, rng.randrange(depth) if k else depth - 1, ops) for k in range(2))
     match op:
         case "add":

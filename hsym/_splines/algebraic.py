@@ -167,7 +167,7 @@ def between(lower: Number | None, upper: Number | None) -> fmpq:
 def simplest_between(lower: Number | None, upper: Number | None) -> fmpq:
     """A rational with few digits strictly between two numbers."""
     middle = fraction(between(lower, upper))
-    guesses = [0, *([floor(lower) + 1] if lower is not None and middle > 0 else [])]
+    guesses: list[Fraction | int] = [0, *([floor(lower) + 1] if lower is not None and middle > 0 else [])]
     guesses += [ceiling(upper) - 1] if upper is not None else []
     rounded = [middle.limit_denominator(10**k // 2 + 2) for k in range(13)]
     inside = (rational(x) for x in (*guesses, *rounded, middle))

@@ -7,6 +7,8 @@ import math
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 
+from flint import fmpq
+
 from hsym._core.deadline import Deadline, OutOfTime
 from hsym._core.definedness import own_condition
 from hsym._core.graph import BINDERS, KINKED, PI, RATIONAL, RELATIONS, ZERO, Node, const, make, topological
@@ -67,7 +69,7 @@ def breakpoints(
             found[point] = None
     except OutOfTime:
         pass
-    placed = {}
+    placed: dict[fmpq, Node] = {}
     for point in found:
         ball = ball_value(point, bits=256)
         with precision(256):

@@ -9,7 +9,7 @@ from fractions import Fraction
 from hsym._core.deadline import Deadline, OutOfTime
 from hsym._core.graph import INFINITY, Node, all_of, conjuncts, const
 from hsym._core.problem import Problem
-from hsym._core.walk import free_names, variables
+from hsym._core.walk import free_names, substitute, variables
 from hsym._numeric.ball import precision, to_fraction
 from hsym._prover.extrema.line import hull
 from hsym._prover.extrema.side import Side, contradiction
@@ -88,7 +88,6 @@ def range_by_regions(subject: Node, box: Hull, deadline: Deadline) -> tuple[Side
     if not box.is_all or not 1 <= len(free) <= _MOST_INPUTS:
         return None
 
-    from hsym._core.walk import substitute
     from hsym._splines.regions.measures import extreme
     from hsym._splines.regions.reading import NotLinear, graph_stages
     from hsym._splines.regions.schedule import run

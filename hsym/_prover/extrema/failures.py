@@ -62,7 +62,7 @@ def _by_proof(problem: Problem, name: str, deadline: Deadline) -> Node | None:
     marks = {approximately(x): readable(x) for x in [*breakpoints(fails, name, deadline=deadline), ZERO, ONE, -ONE]}
     if len(marks) > 4 * _MOST_PARTS:
         return None
-    places = sorted(map(Fraction, marks))
+    places = sorted(Fraction(x) for x in marks)
     samples = [const(places[0] - 1)]
     for place, following in itertools.pairwise([*places, places[-1] + 2]):
         samples += [marks[place], const((place + following) / 2)]
@@ -90,8 +90,8 @@ def _whole_runs(fails: Spline) -> list[_Run]:
     cells = [(holds, ends) for place, holds in enumerate(fails.values) if (ends := whole_ends(fails, place))]
     runs = []
     for holds, group in itertools.groupby(cells, key=lambda cell: cell[0]):
-        ends = [end for _, pair in group for end in pair]
-        lower, upper = (None if end is None else const(end) for end in (ends[0], ends[-1]))
+        pairs = [pair for _, pair in group]
+        lower, upper = (None if end is None else const(end) for end in (pairs[0][0], pairs[-1][1]))
         if holds:
             runs.append(_Run(lower, upper, True, True))
     return runs

@@ -66,7 +66,8 @@ def range_on_line(problem: Problem, name: str, deadline: Deadline) -> tuple[Side
     if (worst := max(samples, key=_plainness, default=None)) is not None:
         raise undefined_at(problem, {name: to_node(worst)})
 
-    spline, heights = sweep.where(allowed, spline), []
+    spline = sweep.where(allowed, spline)
+    heights: list[_Height] = []
     for place, f in enumerate(spline.values):
         deadline.check()
         if isinstance(f, Ratio):

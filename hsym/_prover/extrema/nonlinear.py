@@ -62,6 +62,7 @@ class NonlinearClimber:
             starts += [*self._sampler.best(cloud, _STARTS).T, *cloud.T[:_STARTS]]
         found: list[Candidate] = []
         bases = [point]
+        peaks: list[_Peak] = []
         with suppress(OutOfTime):
             soon = deadline.share(0.6)
             peaks = [peak for start in starts if (peak := self._local_peak(start, soon))]
@@ -73,7 +74,7 @@ class NonlinearClimber:
                     found += self._reached(rounded, soon)
                 for candidate in self._polished(peak, soon):
                     found.append(candidate)
-        # A function that comes near its supremum only in a limit is caught on a curve, and on a repeat it is likely.
+        # Curves catch a supremum that is only a limit. That is likely if no peak was attained, or one was refuted.
         if self._ops <= RATIONAL and not (self._fresh and found and self._is_attained(found, peaks)):
             with suppress(OutOfTime):
                 for candidate in self._on_curves(bases, deadline):
@@ -111,7 +112,8 @@ class NonlinearClimber:
             return
         from hsym._prover.smooth.derivative import is_smooth
 
-        value, coordinates = None, {}
+        value: Node | None = None
+        coordinates: dict[str, Node | None] = {}
         smooth = all(is_smooth(node, name) for node in (peak.objective, *peak.active) for name in self._names)
         if smooth and np.abs(peak.point).max() < _FAR:
             start = dict(zip(self._names, peak.point.tolist(), strict=True))

@@ -28,7 +28,7 @@ from hsym._prover.extrema.box import Hull, interval_bound, range_by_regions
 from hsym._prover.extrema.line import range_on_line
 from hsym._prover.extrema.search import Search
 from hsym._prover.extrema.side import Side, approximately, point_text, readable, undefined_at
-from hsym._prover.witness import ALGEBRAIC
+from hsym._prover.witness import ALGEBRAIC, holds_at
 
 Sides = tuple[Side, Side]
 
@@ -117,8 +117,6 @@ def _replayed(problem: Problem, sides: Sides, deadline: Deadline) -> Sides:
     small = sum(len(node.args) for node in topological(problem.subject, *problem.given)) <= _WORTH_A_REPLAY
     if not small or not all(side.point and all(x.op == "const" for x in side.point.values()) for side in sides):
         return sides
-    from hsym._prover.witness import holds_at
-
     low, high = sides
     soon = deadline.share(0.3, 1)
     claim = all_of(compare("ge", problem.subject, low.value), compare("le", problem.subject, high.value))

@@ -70,7 +70,7 @@ def stationary_point(
             point = {name: (x - step[k, 0]).mid() for k, (name, x) in enumerate(point.items())}
     if len(history) < 2:
         return None, {}
-    value, *coordinates = (_settled(*pair, deadline) for pair in zip(*history[-2:], strict=True))
+    value, *coordinates = (_settled(a, b, deadline) for a, b in zip(*history[-2:], strict=True))
     return value, dict(zip(start, coordinates, strict=True))
 
 

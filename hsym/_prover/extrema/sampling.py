@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from hsym._core.deadline import Deadline
-from hsym._core.graph import Node, topological
+from hsym._core.graph import KINKED, SMOOTH, Node, topological
 from hsym._numeric.ball import ball_value
 from hsym._prover.extrema.box import Hull
 from hsym._splines.regions.arrays import Array
@@ -42,8 +42,6 @@ _RULES: dict[str, Callable[..., Any]] = {
     "eq": lambda a, b: _SLACK - abs(a - b),
     "ne": lambda a, b: abs(a - b) - _SLACK,
     "piecewise": lambda *args: np.select([score > 0 for score in args[1::2]], args[::2], np.nan),
-} | {
-    op: getattr(np, op) for op in ["abs", "sign", "exp", "log", "sqrt", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "atanh"]
 }
 
 
@@ -71,7 +69,7 @@ class FloatGraph:
             return lambda points, args: weights @ args + constant
         if node.op == "ipow":
             return lambda points, args: args[0] ** node.data
-        rule = _RULES.get(node.op, lambda *args: np.nan)
+        rule = _RULES.get(node.op) or (getattr(np, node.op) if node.op in SMOOTH | KINKED else lambda *args: np.nan)
         return lambda points, args: rule(*args)
 
     def __call__(self, points: Array) -> Array:

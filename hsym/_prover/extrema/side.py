@@ -36,7 +36,7 @@ class Side:
 
 @dataclass(frozen=True)
 class Candidate:
-    """A possible supremum. With `trusts`, the function is known to reach it, at `point`, or to come as close as wanted."""
+    """A possible supremum. With `trusts`, the function is known to attain it at `point`, or to tend to it."""
 
     value: Node
     point: Point | None = None

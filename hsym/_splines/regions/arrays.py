@@ -29,7 +29,8 @@ def count_bits(words: Array) -> Array:
 
 def get_bits(words: Array, places: Array) -> Array:
     """Bit `places[i]` of row i."""
-    return (words.view(np.uint8)[np.arange(len(words)), places >> 3] >> (places & 7) & 1).astype(bool)
+    bits: Array = words.view(np.uint8)[np.arange(len(words)), places >> 3] >> (places & 7) & 1
+    return bits.astype(bool)
 
 
 def one_bit(places: Array, words: int) -> Array:

@@ -74,7 +74,7 @@ class Cells:
         return Cells(self.sizes[chosen], self.planes[chosen], self.vertices[corners], self.on[corners]), corners
 
     def cut(self, store: Store, planes: Array, up: Array, down: Array, keep: Array) -> Cut:
-        """Cut cell i by `planes[i]`, which has corners strictly `up` and `down`. Keep the halves `keep[i]`: up, down."""
+        """Cut cell i by `planes[i]`, with corners strictly `up` and `down`. Keep the halves `keep[i]`: up, down."""
         above, below, shared, through = self._edges(store, up, down)
         split = self.owners[above]
         vertices = store.add_vertices(np.column_stack([self.planes[split[:, None], through], planes[split]]))

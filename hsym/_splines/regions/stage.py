@@ -112,7 +112,8 @@ class Stage:
         """The pairs of rivals within each pool, as two rows of places in the flattened `pools`."""
         first, second = np.triu_indices(self.pools.shape[1], 1)
         pool, pair = np.nonzero(self.pools[:, second] >= 0)
-        return np.array([first[pair], second[pair]]) + pool * self.pools.shape[1]
+        offset = pool * self.pools.shape[1]
+        return np.array([offset + first[pair], offset + second[pair]])
 
     @cached_property
     def test_rows(self) -> Array:

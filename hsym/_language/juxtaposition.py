@@ -1,4 +1,4 @@
-"""Products written without a sign: what `\\sin 2x \\cos x` and `\\sum_{i=1}^n a b` reach over, and what is ambiguous."""
+"""Products without a sign: what `\\sin 2x \\cos x` and `\\sum_{i=1}^n a b` reach over, and what is ambiguous."""
 
 from __future__ import annotations
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
@@ -72,6 +71,8 @@ class Reader:
         raise tree.signs[0].error("A comma cannot stand here. Join statements with 'and'.")
 
     def _statement(self, tree: Syntax) -> Task[Node]:
+        if tree.signs[0].written == "=>" and tree.parts[1].is_leaf("NUMBER"):
+            raise tree.signs[0].error("=> means 'implies'. For 'at least', write >=.")
         left, right = yield self._formulas(tree.parts)
         if tree.signs[0].text == "implies":
             return make("implies", left, right)
@@ -223,6 +224,8 @@ class Reader:
         if builtin in binders.FORMS:
             node: Node = yield binders.FORMS[builtin](self, tree)
             return node
+        if builtin in ("max", "min", "logsumexp") and [item.first.text for item in group.items()] in (["["], ["{"]):
+            group = group.parts[0] if group.parts[0].rule == "group" else group  # max([x, y])
         if builtin in ("max", "min", "logsumexp", "mex", "log") and _mixes_commas(group):
             refuse_decimal_comma(group)
         args = yield self.numbers(group.items(), infinite=builtin in graph.RELATIONS)
@@ -264,6 +267,8 @@ def _mixes_commas(group: Syntax) -> bool:
 
 
 def _unknown_function(name: str) -> str:
+    import difflib
+
     near = difflib.get_close_matches(name.lower(), sorted(PREFIX_FUNCTIONS | CALLED_FUNCTIONS), n=1, cutoff=0.75)
     return (
         f"The function {name} is not known.{f' Did you mean {near[0]}?' if near else ''} "

@@ -1,4 +1,4 @@
-"""The way in: text, SymPy objects and numbers to the graph. Text never loads SymPy unless it needs a foreign function."""
+"""The way in: text, SymPy objects and numbers to the graph. Text loads SymPy only for a foreign function."""
 
 from __future__ import annotations
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from itertools import pairwise
 
 from hsym._language import latex
@@ -11,6 +11,7 @@ from hsym._language.brackets import ENDS_OPERAND, match_brackets
 from hsym._language.scanner import Token
 from hsym._language.vocabulary import CONSTANTS, GREEK, PREFIX_FUNCTIONS, builtin_name
 
+_USUAL_FUNCTIONS = frozenset({"f", "g", "h", "F", "G", "phi", "Phi", "psi"})
 _FACTORS = frozenset({"NAME", "CALL", "OPEN", "EULER", "FUNCTION"})
 
 
@@ -32,7 +33,7 @@ def assign_roles(tokens: list[Token], defined: Mapping[str, bool], *, tex: bool)
     _mark_functions(tokens, defined, tex=tex)
     if not tex:
         _refuse_two_lines(tokens)
-        _refuse_run_together(tokens, defined)
+    _refuse_run_together(tokens, defined)
     return tokens
 
 
@@ -98,8 +99,8 @@ def _mark_functions(tokens: list[Token], defined: Mapping[str, bool], *, tex: bo
                 tokens[place - 1].type == "ROOT" or (tex and tokens[place - 1].type in ("POW", "SUB"))
             )
             # In `f^2(x)` and `f^{-1}(x)` the name does not stand alone either.
-            powered = following.type == "POW" and re.match(r"\^(0|\{-?0\})\(", _shape(tokens, place + 1, 6))
-            names.append((token, "" if script and not _is_function(token, defined) else bracket, bool(powered)))
+            powered = following.type == "POW" and _looks_applied(token, _shape(tokens, place + 1, 8), defined)
+            names.append((token, "" if script and not _is_function(token, defined) else bracket, powered))
     alone = {token.text for token, bracket, powered in names if bracket in ("", "{") and not powered}
     for token, bracket, powered in names:
         if _is_function(token, defined):
@@ -123,6 +124,12 @@ def _mark_functions(tokens: list[Token], defined: Mapping[str, bool], *, tex: bo
             raise token.error(f"{token.text} is used as a function and as a variable. Rename the variable, or write *.")
 
 
+def _looks_applied(name: Token, after: str, defined: Mapping[str, bool]) -> bool:
+    """`f^2(x + 1)` and `a^2(x)` do, and `a^2(1 - x)` does not."""
+    match = re.match(r"\^(?:0|\{-?0\})\((.\))?", after)
+    return bool(match and (match[1] or name.text in _USUAL_FUNCTIONS or _is_function(name, defined)))
+
+
 def _is_function(token: Token, defined: Mapping[str, bool]) -> bool:
     if token.text in defined:
         return defined[token.text]
@@ -140,14 +147,24 @@ def _refuse_run_together(tokens: list[Token], defined: Mapping[str, bool]) -> No
     """In `x^2 + 2xy + y^2`, the writer leaves out `*`, and hardly means a third variable."""
     names = {token.text: token for token in tokens if token.type == "NAME"}
     suspects = [
-        token
+        (token, reading)
         for name, token in names.items()
-        if len(name) > 1 and not token.literal and all(letter in names for letter in name)
-        if name not in defined and name not in GREEK and name not in CONSTANTS
+        if len(name) > 1 and not token.literal and name not in defined and (reading := _other_reading(name, names))
     ]
     if not suspects:
         return
     implicit = any(left.type in ENDS_OPERAND and right.type in _FACTORS for left, right in pairwise(tokens))
     if implicit or not any(token.type == "MUL" and token.text == "*" for token in tokens):
-        name = suspects[0].text
-        raise suspects[0].error(f"{name} could be a product or one name. Write {'*'.join(name)}, or `{name}`.")
+        token, reading = suspects[0]
+        raise token.error(f"{token.text} could be one name or several. Write {reading}, or `{token.text}`.")
+
+
+def _other_reading(name: str, names: Container[str]) -> str:
+    if name in GREEK or name in CONSTANTS:
+        return ""
+    if name[:-1] in PREFIX_FUNCTIONS and name[-1] in "xyz":
+        return f"{name[:-1]}({name[-1]})"
+    parts = re.findall(r"[A-Za-z](?:_?[0-9]+)?", name)
+    if len(parts) < 2 or "".join(parts) != name:
+        return ""
+    return "*".join(parts) if all(part in names for part in parts) or all(len(part) > 1 for part in parts) else ""

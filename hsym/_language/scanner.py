@@ -51,11 +51,12 @@ _TOKEN = re.compile(
     |(?P<fraction>[¼-¾⅐-⅞])
     |(?:dir\s*=\s*)?(?P<quote>["'])(?P<side>\+-|\+|-)(?P=quote)
     |\\(?:{FONTS})\s*\{{(?P<upright>[^{{}}]*)\}}|\{{\\rm\s(?P<roman>[^{{}}]*)\}}
+    |\\mathrm\s+(?P<letter>[de])
     |\\(?P<accent>{ACCENTS})(?![a-zA-Z])\s*(?:\{{\s*\\?(?P<braced>[a-zA-Z]+)\s*\}}|(?P<bare>[a-zA-Z]|\\[a-zA-Z]+))
     |\\mathbb\s*(?:\{{(?P<set>[RZN])\}}|(?P<bare_set>[RZN]))
     |\\(?P<edge>begin|end)\s*\{{(?P<environment>[a-zA-Z]+)\*?\}}
     |\\(?P<size>left|right|[bB]igg?[lr]?)(?![a-zA-Z])\s*(?P<delimiter>\\[a-zA-Z]+|\\?.)
-    |(?P<sign>\\[a-zA-Z]+|\\.|{_SIGN}|.)""",
+    |(?P<sign>\\not=|\\[a-zA-Z]+|\\.|{_SIGN}|.)""",
     re.VERBOSE | re.DOTALL,
 )
 _SUFFIX = re.compile(
@@ -64,6 +65,7 @@ _SUFFIX = re.compile(
     |(?P<prime>['′’]|\^\\prime|\^\{{\\prime\}})""",
     re.VERBOSE,
 )
+_ONLY_CLOSING = re.compile(r"(\s|\$|\\[\]),;]|\\end\{\w+\*?\})*\Z|\s*\\end\{d?cases")
 _LAYOUTS = frozenset({"equation", "align", "aligned", "split", "gather", "displaymath", "multline"})
 
 
@@ -76,14 +78,14 @@ def is_latex(text: str) -> bool:
 def scan(text: str) -> list[Token]:
     require("text_length", len(text), "The text")
     tokens: list[Token] = []
-    position = 0
+    position, tex = 0, is_latex(text)
     while match := _TOKEN.match(text, position):
         position = match.end()
         if match.lastgroup == "space":
             continue
         found = _tokens_of(match, Token("", match[0], text, match.start(), position))
         if found and found[-1].type == "NAME" and match.lastgroup != "quoted" and not _is_script(tokens):
-            position = _take_suffixes(found[-1])
+            position = _take_suffixes(found[-1], tex=tex)
         tokens += found
     return tokens
 
@@ -115,7 +117,7 @@ def _tokens_of(match: re.Match[str], here: Token) -> list[Token]:
                 p for n in (top, bottom) for p in (("OPEN", "{"), ("NUMBER", n), ("CLOSE", "}"))
             ]
             return [here.like(*part) for part in parts]
-        case "upright" | "roman":
+        case "upright" | "roman" | "letter":
             return _upright(here, match[match.lastgroup])
         case "braced" | "bare":
             accent = match["accent"].removeprefix("wide").replace("overline", "bar")
@@ -200,12 +202,10 @@ def _sized(here: Token, size: str, delimiter: str) -> list[Token]:
 
 def _sign(here: Token) -> list[Token]:
     sign = here.text
+    if sign in SPACING or (sign in ".," and _ONLY_CLOSING.match(here.source, here.end)):
+        return []  # also the sentence's punctuation after a displayed formula
     if sign in SIGNS:
         return [here.like(*SIGNS[sign])]
-    if sign in SPACING:
-        return []
-    if sign == "." and re.fullmatch(r"(\s|\$|\\[\])]|\\end\{\w+\*?\})*", here.source[here.end :]):
-        return []  # the full stop after a displayed formula
     if sign in ADVICE:
         raise here.error(f"{sign} cannot be read. {ADVICE[sign]}")
     if sign[0] == "\\" and len(sign) > 1:
@@ -221,12 +221,16 @@ def _sign(here: Token) -> list[Token]:
     raise here.error(f"The character {shown} has no meaning here. Remove it, or put the name in `backquotes`.")
 
 
-def _take_suffixes(name: Token) -> int:
+def _take_suffixes(name: Token, *, tex: bool) -> int:
     """Extend `name` over its subscripts and primes, and return where it now ends."""
     parts, primes = [name.text], ""
     while match := _SUFFIX.match(name.source, name.end):
         if match.lastgroup == "prime":
             primes += "'"
+        elif tex and re.search(r"\D.|.\D", match["plain"] or "") and not builtin_name(name.text + match[0]):
+            parts.append(_unbraced_subscript(name, match))
+            name.end += 1 + len(parts[-1])
+            break
         else:
             script = _spell(re.sub(rf"\\(?:{FONTS})|\\(?:var)?|[{{}}\s]", "", match[match.lastgroup or 0]))
             if script in ("+", "-"):
@@ -242,3 +246,13 @@ def _take_suffixes(name: Token) -> int:
         name.end = match.end()
     name.text = "_".join(parts) + primes
     return name.end
+
+
+def _unbraced_subscript(name: Token, match: re.Match[str]) -> str:
+    """TeX takes one character, as in `x_1y` and `w_ix_i`. In `w_ij` or `x_max`, the writer may have meant more."""
+    script = match["plain"]
+    if digits := re.match("[0-9]+", script):
+        return digits[0]
+    if len(script) == 2 and name.source.startswith("_", match.end()):
+        return script[0]
+    raise name.error(f"It is unclear where this subscript ends. Write {name.written}_{{{script}}}, or add a space.")

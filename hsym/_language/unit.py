@@ -88,7 +88,6 @@ class Unit(sp.Function):  # type: ignore[misc]
         self._free, self._below, self._closed = frozenset(free), tuple(below), closed and not free
         self._size = min(1 + sum(sizes[id(arg)] for arg in self._args), _SMALL + 1)
         self._depth = 1 + max((unit._depth for unit in below), default=0)
-        self.nargs = type(self).nargs
 
     # ---- Identity ----
 

@@ -71,7 +71,7 @@ SIGNS = _table(
     ("MUL", "/", r"/ ÷ ⁄ ∕ \div"),
     ("POW", "^", "^ ** ˆ"),
     ("REL", "eq", r"= == := ≔ ≡ \equiv \coloneqq \triangleq"),
-    ("REL", "ne", r"!= ≠ <> \ne \neq"),
+    ("REL", "ne", r"!= ≠ <> \ne \neq \not="),
     ("REL", "lt", r"< \lt"),
     ("REL", "gt", r"> \gt"),
     ("REL", "le", r"<= ≤ ⩽ ≦ \le \leq \leqslant \leqq"),

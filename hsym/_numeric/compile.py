@@ -91,8 +91,8 @@ def _flatten(pattern: Any, values: Any) -> Iterator[Any]:
     if isinstance(pattern, str):
         yield values
         return
-    count = len(values) if hasattr(values, "__len__") and getattr(values, "ndim", 1) else 1
-    if count != len(pattern) or (count == 1 and not hasattr(values, "__len__")):
+    count = len(values) if hasattr(values, "__len__") and getattr(values, "ndim", None) != 0 else "one number"
+    if count != len(pattern):
         raise InputError(f"The function takes {len(pattern)} values here, {pattern}, and was given {count}.")
     for part, value in zip(pattern, values, strict=True):
         yield from _flatten(part, value)

@@ -34,7 +34,7 @@ def special(name: str) -> Any:
     return getattr(importlib.import_module("scipy.special"), name)
 
 
-def _sigmoid(x: Array) -> Array:
+def _sigmoid(x: Array) -> Any:
     small = np.exp(-np.abs(x))
     return np.where(x < 0, small, 1.0) / (1 + small)
 

@@ -1,4 +1,4 @@
-"""Seeded damage to text, LaTeX and lemma files: the readers give a result or an HsymError. HSYM_FUZZ sets the rounds."""
+"""Seeded damage to text, LaTeX and lemma files: only HsymError comes out. HSYM_FUZZ sets the rounds."""
 
 import contextlib
 import os
@@ -18,9 +18,13 @@ SEEDS = [
     "Piecewise((e^x, x < 0), (RootOf(x^2 - 2, 1), true)) + Expectation(z^2, z, Normal(0, s)) + mex(2, x, y)",
     "f(3, t) + a(i) + g'(x) where t = g(2), g(u) = u², a(i), f(0, x) = x, f(n + 1, x) = g(f(n, x))",
     r"\int_{-1}^{1} \left|x_1 - \frac12\right| \, dx_1 \le \sum_{i=1}^{3} w_i \sqrt[3]{\alpha} \sin^2 x",
-    r"\lim_{x \to 0^+} \frac{d}{dx} \mathrm{ReLU}(x) = \begin{cases} 1 & \text{if } x > 0 \\ 0 & \text{else} \end{cases}",
+    r"\lim_{x \to 0^+} \frac{d}{dx} \mathrm{ReLU}(x) = "
+    r"\begin{cases} 1 & \text{if } x > 0 \\ 0 & \text{else} \end{cases}",
 ]
-FILE = "let g(x) = |x|\n\nlemma a\n  given x > 0\n  show g(x) = x\nlemma b\n using a\n exists c = 1\n induct n\n show n > c\n"
+FILE = (
+    "let g(x) = |x|\n\nlemma a\n  given x > 0\n  show g(x) = x\n"
+    "lemma b\n using a\n exists c = 1\n induct n\n show n > c\n"
+)
 PIECES = [
     *SIGNS, *KEYWORDS, *sorted(PREFIX_FUNCTIONS | CALLED_FUNCTIONS), *"(){}[]|,_^`'\"\\.#\n\0\ud800²₁½ex019",
     "oo", "1e400", "()", "{}", "let", "lemma", "show", "\\left", "\\end{cases}",

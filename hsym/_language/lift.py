@@ -11,6 +11,7 @@ import sympy as sp
 from sympy.functions.elementary.piecewise import ExprCondPair
 
 from hsym._core.graph import FORMULAS, Node, topological
+from hsym._core.walk import free_names
 from hsym._language import functions
 from hsym._language.dag import as_written
 from hsym._language.unit import Shared
@@ -30,6 +31,7 @@ _RANGED = {
     "minimum": functions.Minimum,
 }
 _PARTIAL = (sp.log, sp.tan, sp.asin, sp.acos, sp.atanh, sp.Piecewise, sp.gamma, sp.factorial, functions.mex)
+_GROWING = frozenset({"exp", "sinh", "cosh", "pow", "foreign"})
 _NOT_REAL = frozenset({sp.I, sp.zoo, sp.nan})
 _NONE: frozenset[Any] = frozenset()
 
@@ -53,16 +55,30 @@ def _rational(value: Fraction) -> Any:
     return sp.Rational.from_coprime_ints(value.numerator, value.denominator)
 
 
+def _growth(node: Node, known: Mapping[Node, int]) -> int:
+    """How many steps towards a tower such as exp(10^9) or exp(exp(100)) lie below. SymPy would try to work it out."""
+    below = max([known[a] for a in node.args], default=0)
+    if node.op in ("const", "affine"):
+        numbers = (*node.data[0], node.data[1]) if node.args else (node.data,)
+        return max(below, any(abs(c.numerator) > 10_000 * c.denominator for c in numbers))
+    if node.op not in _GROWING:
+        return below
+    # SymPy turns exp(x + c*log(3)) into a power of 3, whatever x is.
+    return below + (not free_names(node) or (below == 1 and any(a.op == "log" for a in node.args[0].args)))
+
+
 class _Lifting:
     def __init__(self, symbols: Mapping[str, Any], keep_domain: bool) -> None:
         self.image: dict[Node, Any] = {}
         self._symbols, self._keep_domain = symbols, keep_domain
         self._size: dict[Node, int] = {}
         self._exposed: dict[Node, tuple[int, int]] = {}  # depth and size, as a tree that stops at units
+        self._growth: dict[Node, int] = {}
         self._guards: dict[int, tuple[Any, frozenset[Any]]] = {}
 
     def add(self, node: Node) -> None:
         self._size[node] = min(1 + sum([self._size[a] for a in node.args]), _SMALL + 1)
+        self._growth[node] = _growth(node, self._growth)
         result = self._convert(node, [self.image[a] for a in node.args])
         below = [self._exposed[a] for a in node.args if node.op not in _UNITS]
         depth, size = 1 + max([d for d, _ in below], default=0), 1 + sum([s for _, s in below])
@@ -73,7 +89,8 @@ class _Lifting:
         self._guards_of(result)
 
     def _convert(self, node: Node, args: list[Any]) -> Any:
-        op, small = node.op, self._size[node] <= _SMALL
+        op, tame = node.op, self._growth[node] < 2
+        small = tame and self._size[node] <= _SMALL
         match op:
             case "const":
                 return _rational(node.data)
@@ -111,7 +128,7 @@ class _Lifting:
             case "derivative":
                 return _derivative(args, node.data)
         if op in _UNITS:
-            return _UNITS[op](*args)
+            return _UNITS[op](*args, evaluate=tame)
         if op in FORMULAS:
             return _formula(op, args, small)
         if op in _RANGED:

@@ -12,7 +12,8 @@ from hsym._core.graph import Node, const, make, topological
 from hsym._core.walk import free_names, substitute
 from hsym._language.definitions import split_where, start_of
 from hsym._language.meaning import Reader
-from hsym._language.scanner import is_latex
+from hsym._language.roles import TWO_MEANINGS_OF_E, uses_of_e
+from hsym._language.scanner import is_latex, scan
 from hsym._language.scope import EMPTY, Scope
 from hsym._language.syntax import parse_tokens
 from hsym._language.trampoline import run
@@ -59,6 +60,14 @@ def with_functions_of(value: object, scope: Scope) -> Scope:
     """`scope`, with the definitions after the `where` of `value` if any of them is a recursion."""
     clauses = split_where(value)[1] if isinstance(value, str) else []
     return scope.extended(clauses) if any(clause.base is not None for clause in clauses) else scope
+
+
+def refuse_two_meanings_of_e(values: Iterable[object], scope: Scope) -> None:
+    """The claim `e^x > 1` beside the hypothesis `e > 1` is as ambiguous as the two in one text."""
+    uses = [uses_of_e(scan(value)) for value in values if isinstance(value, str) and "e" in value]
+    bases, others = ([token for use in uses for token in use[side]] for side in (0, 1))
+    if bases and others and "e" not in scope.names:
+        raise bases[0].error(TWO_MEANINGS_OF_E)
 
 
 def exact_float(value: float) -> Fraction:

@@ -11,6 +11,10 @@ from hsym._language.brackets import ENDS_OPERAND, match_brackets
 from hsym._language.scanner import Token
 from hsym._language.vocabulary import CONSTANTS, GREEK, PREFIX_FUNCTIONS, builtin_name
 
+TWO_MEANINGS_OF_E = (
+    "e is a variable in one place, and the base of an exponential in another. "
+    "Write exp(1) for Euler's number, or give the variable another name."
+)
 _USUAL_FUNCTIONS = frozenset({"f", "g", "h", "F", "G", "phi", "Phi", "psi"})
 _FACTORS = frozenset({"NAME", "CALL", "OPEN", "EULER", "FUNCTION"})
 
@@ -71,6 +75,15 @@ def _mark_indices_and_sides(tokens: list[Token]) -> list[Token]:
 
 def _mark_euler(tokens: list[Token]) -> None:
     """`e^x` is the exponential. Anywhere else, and in `e^2`, `e` is a variable."""
+    bases, others = uses_of_e(tokens)
+    if bases and others:
+        raise others[0].error(TWO_MEANINGS_OF_E)
+    for token in bases:
+        token.type = "EULER"
+
+
+def uses_of_e(tokens: list[Token]) -> tuple[list[Token], list[Token]]:
+    """The bases of exponentials, and the variables."""
     bases, others = [], []
     for place, token in enumerate(tokens):
         if token.type == "NAME" and token.text == "e" and not token.literal:
@@ -79,13 +92,7 @@ def _mark_euler(tokens: list[Token]) -> None:
                 bases.append(token)
             else:
                 others.append(token)
-    if bases and others:
-        raise others[0].error(
-            "Here e would be a variable, and elsewhere it is the base of an exponential. "
-            "Write exp(1) for Euler's number, or give the variable another name."
-        )
-    for token in bases:
-        token.type = "EULER"
+    return bases, others
 
 
 def _mark_functions(tokens: list[Token], defined: Mapping[str, bool], *, tex: bool) -> None:

@@ -59,7 +59,7 @@ class NumpyFunction:
         count = math.prod(shape)
         flats = [_flat(array, shape) for array in arrays]
         results = [np.empty(count, bool if root.op in FORMULAS else np.float64) for root in self._roots]
-        allowance = _RECOMPUTED_EDGES // (self._edges + 1)
+        allowance = _RECOMPUTED_EDGES // (self._edges + 20)  # a point has a cost of its own
         for start in range(0, count, self._chunk):
             stop = min(start + self._chunk, count)
             inputs = np.empty((len(flats), stop - start))

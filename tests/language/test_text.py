@@ -10,7 +10,8 @@ import sympy as sp
 
 import hsym
 from hsym._core.graph import topological
-from hsym._language.reading import read, read_expression, read_formula
+from hsym._language.reading import read, read_expression, read_formula, refuse_two_meanings_of_e
+from hsym._language.scope import Scope
 from hsym._numeric.exact import Undefined, exact_value
 
 SAME = [
@@ -177,6 +178,20 @@ def test_error_points_at_the_place():
     with pytest.raises(hsym.ParseError) as caught:
         read("x +\n  foo(y)")
     assert (caught.value.line, caught.value.column) == (2, 3)
+
+
+def test_e_has_one_meaning_in_a_question():
+    refuse_two_meanings_of_e(["e^x > 0", "x > 1e-3", sp.true], Scope.build())
+    refuse_two_meanings_of_e(["e^x > 0", "x > e"], Scope.build("e = exp(1)"))
+    with pytest.raises(hsym.ParseError, match="Euler"):
+        refuse_two_meanings_of_e(["e^x > 1", "e > 1"], Scope.build())
+
+
+@pytest.mark.parametrize(
+    "text", ["floor(exp(exp(100)))", "relu(exp(exp(exp(100))) - 1)", "|sin(exp(exp(100)))|", "exp(10^9*log(3))"]
+)
+def test_towers_are_not_worked_out(text):
+    assert read(hsym.parse(text)).op == read(text).op
 
 
 def test_kinds():

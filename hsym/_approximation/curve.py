@@ -75,9 +75,6 @@ class Curve:
         place = {node: k for k, node in enumerate([source, *self._order])}
         self._steps = [(node, [place[a] for a in node.args]) for node in self._order]
 
-    def __len__(self) -> int:
-        return len(self._steps)
-
     def _run(self, start: Any, step: Callable[[Node, list[Any]], Any]) -> Any:
         values = [start]
         for node, places in self._steps:

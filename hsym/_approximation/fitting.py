@@ -23,7 +23,7 @@ from hsym._numeric.ball import to_ball, to_fraction
 
 _LEAN = Fraction(31, 32)  # of the allowed error, the most by which a knot is off the curve
 _BISECTIONS_PER_BIT = 5  # of the precision, on one piece
-_STEPS_PER_CURVE = 3_000_000
+_ENCLOSURES_AT_FIRST, _ENCLOSURES_PER_PIECE = 6_000, 100
 _SAMPLES = 32
 
 
@@ -96,12 +96,13 @@ class _Fitter:
         self._curve, self._span, self._allowed = curve, span, allowed
         self._limit = to_ball(allowed).lower()
         self._negligible = allowed / 2**20
-        self._steps = 0
+        self._enclosures_left = _ENCLOSURES_AT_FIRST
         self._values: dict[Fraction, arb] = {}
 
     def longest_piece(self, x: Fraction, y: Fraction | None, length: Fraction) -> _Piece:
         """From the knot (x, y), or from any height if `y` is None. `length` is a first guess."""
         self._values = {x: self._at(x)}
+        self._enclosures_left += _ENCLOSURES_PER_PIECE
         room = self._span.hi - x
         best: _Piece | None = None
         too_long: Fraction | None = None
@@ -183,8 +184,8 @@ class _Fitter:
         return None
 
     def _spend(self) -> None:
-        self._steps += 10 + len(self._curve)
-        if self._steps > _STEPS_PER_CURVE:
+        self._enclosures_left -= 1
+        if self._enclosures_left < 0:
             raise LimitError(
                 f"Bounding the error of a spline for {text_of(self._curve.function)[:200]} takes too long. "
                 "Simplify the expression, or raise the tolerance."

@@ -24,7 +24,7 @@ def region_bounds(inputs: int, widths: Sequence[int]) -> RegionBounds:
     """Bounds on the most regions that hidden layers of these widths make. For one layer the two are equal.
 
     >>> region_bounds(2, [4, 4, 4])
-    RegionBounds(attained=176, upper=1031)
+    RegionBounds(attained=176, upper=1331)
     """
     inputs, widths = _read_shape(inputs, widths)
     dimension = min([inputs, *widths[:-1]])

@@ -21,8 +21,10 @@ from hsym._core.errors import InputError
 from hsym._core.graph import FORMULAS, Node, affine, const, make, mul, rebuild, topological, var
 from hsym._core.rows import text_of
 from hsym._core.walk import free_names, linear_form
+from hsym._numeric.ball import to_ball
 
 _EXACT = {"const", "affine", "relu", "abs", "max", "min"}
+_PIECES_WORTH_A_PRODUCT = 100
 Quadratic = list[Fraction]  # three coefficients, lowest first
 
 
@@ -198,7 +200,41 @@ class Hierarchy:
             shift = b / (2 * a)
             square = Square(combine([(1, u)], shift), _coarse(Interval(span.lo + shift, span.hi + shift)))
             return combine([(a, self._add(square))], c - a * shift**2)
-        return self._add(Bend(u, Curve(node, source), span if source.op == "var" else outward(span, 96)))
+        bend = Bend(u, Curve(node, source), span if source.op == "var" else outward(span, 96))
+        steps = [n for n in between if n is not source]
+        if all(n.op in _EXACT or n.op == "mul" or (n.op == "ipow" and n.data > 0) for n in steps):
+            products = sum(
+                len(n.args) - 1 if n.op == "mul" else n.data.bit_length() for n in steps if n.op not in _EXACT
+            )
+            if bend.pieces(to_ball(self._tolerance)) > _PIECES_WORTH_A_PRODUCT * products:
+                return self._multiplied_out(steps)
+        return self._add(bend)
+
+    def _multiplied_out(self, steps: list[Node]) -> Form[Part]:
+        """A polynomial, product by product: its cost then grows only with the logarithm of the accuracy."""
+        for node in steps:
+            if node in self._forms:
+                continue
+            if node.op in _EXACT:
+                self._forms[node] = self._exact(node, [self._forms[a] for a in node.args])
+                continue
+            product = node.args[0]
+            if node.op == "mul":
+                for factor in node.args[1:]:
+                    product = self._multiplied(product, factor)
+            for bit in f"{node.data:b}"[1:] if node.op == "ipow" else "":
+                product = self._multiplied(product, product)
+                product = self._multiplied(product, node.args[0]) if bit == "1" else product
+            self._forms[node] = self._forms[product]
+        return self._forms[steps[-1]]
+
+    def _multiplied(self, a: Node, b: Node) -> Node:
+        product = make("mul", a, b)
+        if product not in self._forms:
+            span = _coarse(self._ranges.of(a))
+            is_square = a is b and span.width
+            self._forms[product] = self._add(Square(self._forms[a], span)) if is_square else self._by_squares(a, b)
+        return product
 
 
 def _coarse(x: Interval) -> Interval:

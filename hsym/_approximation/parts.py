@@ -13,12 +13,13 @@ from typing import NamedTuple
 from flint import arb, fmpz
 
 from hsym._approximation.curve import Curve
-from hsym._approximation.fitting import Profile, fit, profile
+from hsym._approximation.fitting import Profile, Spline, fit, profile
 from hsym._approximation.intervals import Interval
 from hsym._approximation.wiring import Form, Signal, combine, ramps
 from hsym._core.errors import InputError
 from hsym._numeric.ball import to_ball
 
+_STEEP = 2**36  # in allowed errors across the range; float64 resolves 2**53
 _PRICE_OF_A_LAYER = 4  # in units: other values must be carried through it
 
 
@@ -121,18 +122,31 @@ class Bend(Part):
     def steepest(self) -> arb:
         return self._profile.steepest
 
+    def pieces(self, allowed: arb) -> float:
+        """An estimate."""
+        return float(self._profile.effort / allowed.sqrt())
+
     def claim(self, allowed: arb) -> float:
         # Minimising the sum of effort/sqrt(share) gives each part the 2/3 power of its pieces under equal shares.
-        pieces = float(self._profile.effort / allowed.sqrt())
+        pieces = self.pieces(allowed)
         return float(min(max(pieces, 0.01), 1e9) ** (2 / 3)) if not math.isnan(pieces) else 1
 
     def fit(self, allowed: Fraction, most_units: int) -> Fitted:
         spline = fit(self.curve, self.span, allowed, most_units)
-        changes = [after - before for before, after in itertools.pairwise([Fraction(0), *spline.slopes])]
+        steepest = max(map(abs, spline.slopes))
+        # Ramps that face away from the flattest piece never cancel each other's huge slopes, as floats would need.
+        is_steep = steepest * self.span.width > _STEEP * allowed
+        pivot = min(range(len(spline.slopes)), key=lambda k: abs(spline.slopes[k])) if is_steep else 0
+        return Fitted(spline.error, steepest, len(spline.slopes), lambda u: _wire_spline(spline, pivot, u))
 
-        def wire(u: Form[Signal]) -> Form[Signal]:
-            if len(changes) == 1:
-                return combine([(changes[0], u)], spline.start - changes[0] * spline.knots[0])
-            return combine([(1, ramps(u, spline.knots, changes))], spline.start)
 
-        return Fitted(spline.error, max(map(abs, spline.slopes)), len(changes), wire)
+def _wire_spline(spline: Spline, pivot: int, u: Form[Signal]) -> Form[Signal]:
+    """As ramps that face right from the knot `pivot` on, and left before it."""
+    knots, slopes = spline.knots, spline.slopes
+    if len(slopes) == 1:
+        return combine([(slopes[0], u)], spline.start - slopes[0] * knots[0])
+    height = spline.start + sum(slopes[k] * (knots[k + 1] - knots[k]) for k in range(pivot))
+    right = [after - before for before, after in itertools.pairwise([Fraction(0), *slopes[pivot:]])]
+    left = [after - before for before, after in itertools.pairwise([Fraction(0), *slopes[:pivot], Fraction(0)])]
+    mirrored = ramps(combine([(-1, u)]), [-knot for knot in knots[pivot::-1]], left[::-1])
+    return combine([(1, ramps(u, knots[pivot:], right)), (1, mirrored)], height)

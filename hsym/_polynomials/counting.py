@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable
 from typing import Any, Literal
 
@@ -90,7 +91,7 @@ def _read(expression: Any, variables: Any, let: Iterable[str]) -> Circuit:
 def _count(circuit: Circuit) -> int:
     size = cost(circuit)
     if size > _SMALL:
-        for route in (_by_recurrence, _by_disjoint_terms, _without_parameters):
+        for route in (_by_recurrence, _by_disjoint_terms, _by_cross_terms, _without_parameters):
             if (count := route(circuit)) is not None:
                 return count
     return count_terms(circuit, _expand_or_refuse(circuit, size))
@@ -114,6 +115,29 @@ def _by_disjoint_terms(circuit: Circuit) -> int | None:
         total += count - _has_constant(part)
     at_origin = circuit_of(substitute(circuit.root, dict.fromkeys(circuit.names, ZERO)), circuit.names)
     return total + (1 if nothing_cancels(at_origin) else count_terms(at_origin, _expand_or_refuse(at_origin)))
+
+
+def _by_cross_terms(circuit: Circuit) -> int | None:
+    """A last square with any signs. In (c + A + B)², with A and B on disjoint variables and without constants, no
+    monomial of AB cancels, and the others are those of (c + A)² and (c + B)², which are far smaller.
+    """
+    square = circuit.root
+    if len(circuit.sums.get(square, ())) == 1:
+        (square,) = circuit.sums[square]
+    if (square.op, square.data) != ("ipow", 2) or any(leaf.op != "var" for leaf in circuit.leaves):
+        return None
+    base = square.args[0]
+    groups = [names for term in circuit.sums.get(base, ()) if (names := free_names(term) & circuit.names)]
+    if not 2 <= len(groups) <= 16 or sum(map(len, groups)) > len(frozenset().union(*groups)):
+        return None
+
+    def count_in(node: Node, kept: frozenset[str]) -> int:
+        return _count(circuit_of(substitute(node, dict.fromkeys(circuit.names - kept, ZERO)), circuit.names))
+
+    squares = [count_in(square, names) for names in groups]
+    constant = count_in(base, frozenset())
+    sizes = [count_in(base, names) - constant for names in groups]
+    return sum(squares) - (len(groups) - 1) * constant + sum(a * b for a, b in itertools.combinations(sizes, 2))
 
 
 def _has_constant(circuit: Circuit) -> bool:

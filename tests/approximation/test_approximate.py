@@ -37,6 +37,8 @@ def worst_error(text, approximation, box, count=4000):
         ("x^2", [UNIT], 12),
         ("sqrt(x)", [UNIT], 17),
         ("x^(1/3)", [UNIT], 25),
+        ("x^(1/10)", [UNIT], 50),
+        ("(x + y)^7 - abs(x)*x^2*(x - 1)", [(-2, 2)] * 2, 600),
         ("x^x", [UNIT], 30),
         ("sin(x)", [(0, "2*pi")], 45),
         ("sqrt(1 - x^2)", [BOTH], 50),
@@ -89,14 +91,14 @@ def test_random_functions(seed):
 
 
 def test_a_tolerance_below_floats_is_met_exactly_and_nearly_used_up():
-    a = hsym.approximate("x*y - x^2", box=[(-3, 2), ("1/3", 5)], tolerance="10^-30")
+    a = hsym.approximate("x*y - x^3", box=[(-3, 2), ("1/3", 5)], tolerance="10^-30")
     output = a.network.lower([var("x"), var("y")])[0]
     draw, errors = random.Random(0), []
     for _ in range(40):
         x, y = Fraction(draw.randint(-2991, 1994), 997), Fraction(draw.randint(331, 4955), 991)
-        errors.append(abs(exact_value(output, {"x": x, "y": y}) - (x * y - x * x)))
-    assert a.error_bound / 4 < max(errors) <= a.error_bound <= sp.Rational(1, 10**30)
-    assert sum(a.widths) < 500
+        errors.append(abs(exact_value(output, {"x": x, "y": y}) - (x * y - x**3)))
+    assert a.error_bound / 8 < max(errors) <= a.error_bound <= sp.Rational(1, 10**30)
+    assert sum(a.widths) < 900
 
 
 def test_a_spike_that_sampling_would_miss_is_followed():
@@ -138,6 +140,7 @@ def test_a_dict_names_the_inputs_and_may_add_some():
         ("Piecewise((1, x == 1/3), (0, true))", [BOTH], {}, hsym.InputError, "jumps"),
         ("floor(x)", [(0, 2)], {}, hsym.InputError, "jumps"),
         ("sin(10^6*x)", [UNIT], {}, hsym.LimitError, "max_units"),
+        ("sqrt(x - x)", [UNIT], {}, hsym.LimitError, "Simplify"),
         ("x*y", [UNIT, UNIT], {"max_units": 3}, hsym.LimitError, "max_units"),
         ("exp(exp(x))", [(0, 10)], {}, hsym.InputError, "Cannot bound"),
         ("x*y", [UNIT], {}, hsym.InputError, "variables are x, y"),

@@ -133,6 +133,15 @@ def test_a_bias_that_cancels_is_noticed():
         count_monomials(pyramid(8, weights=1, biases=[1] * 128 + [Fraction(-2)] * 127))
 
 
+def test_large_pyramids_with_both_signs(monkeypatch):
+    assert count_monomials(pyramid(4, weights=[3, -7] * 15, biases=5)) == 13838390
+    monkeypatch.setattr("hsym._polynomials.counting._SMALL", 0)
+    for seed in range(40):
+        draw = random.Random(seed)
+        tree = pyramid(3, weights=draw.choices([1, -1], k=14), biases=draw.choices([0, 1, -1, -2], k=7))
+        assert count_monomials(3 * tree) == count_monomials(tree, method="expand")
+
+
 @pytest.mark.parametrize("text", ["(x^2 + x - 1)^99999", "((x + y - z)*(x - 2*y + w + 1))^9000"])
 def test_too_large_to_expand(text):
     with pytest.raises(hsym.LimitError):

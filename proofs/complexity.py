@@ -1,0 +1,152 @@
+"""What depth buys: the last remark of Section 4 of the memo, and Section 5.1."""
+
+import itertools
+import math
+
+import hsym
+from hsym import Claim, claim
+from hsym.polynomials import matricization_rank, pyramid, shattered_points
+from hsym.splines import folding_network
+
+TENT = "g(x) = 2*(x)_+ - 4*(x - 1/2)_+"
+
+
+@claim(
+    "polynomial-activation-depth",
+    place="§4, last Remark",
+    printed="In a hierarchical network, a polynomial activation is universal too.",
+    repair="if its degree is at least 2, and the depth is unbounded",
+    uses=["layer-degree"],
+)
+def polynomial_activations(c: Claim) -> None:
+    """Two layers of squares give only quartics. The Chebyshev polynomial T₅ takes the values ±1 in turn at six
+    points, and a quartic cannot follow so many changes of sign. With free depth, differences of shifted copies of
+    any activation of degree at least 2 give the square, squares give every polynomial, and polynomials are dense."""
+    error = ["r(x) = |16*x^5 - 20*x^3 + 5*x - (a0 + a1*x + a2*x^2 + a3*x^3 + a4*x^4)|"]
+    far = hsym.prove("max(r(-1), r(-4/5), r(-3/10), r(3/10), r(4/5), r(1)) >= 99/100", let=error)
+    c.printed(far, "No network of two layers of squares is within 0.99 of T₅ on [−1, 1].", denied=True)
+
+    c.cites("Weierstrass's approximation theorem")
+    for k in (2, 3, 4, 5):
+        phi = "phi(x) = " + " + ".join(f"a{j}*x^{j}" for j in range(k + 1))
+        # k - 2 differences leave a quadratic q, and q(x) + q(-x) - 2 q(0) is a multiple of the square.
+        q = f"q(x) = Sum((-1)^({k} - j)*binomial({k - 2}, j)*phi(x + j), (j, 0, {k - 2}))"
+        square = hsym.prove(f"q(x) + q(-x) - 2*q(0) == factorial({k})*a{k}*x^2", let=[phi, q])
+        c.qualified(square, f"One layer of any activation of degree {k} gives the square.", at={"degree": k})
+
+
+@claim(
+    "one-layer-monomials",
+    place="§5.1",
+    printed="One layer of squares and linear combinations computes every monomial.",
+    repair="of degree at most 2; degree D needs ⌈log₂ D⌉ layers",
+)
+def one_layer(c: Claim) -> None:
+    """However wide, one layer of squares is a quadratic. At −1, −½, ½ and 1 the cubic x³ − 3x/4 takes the values ±¼
+    in turn, so no quadratic is nearer than ¼ to x³."""
+    layer = ["t(i)", "w(i)", "b(i)", "r(x) = |x^3 - Sum(t(i)*(w(i)*x + b(i))^2, (i, 1, n)) - B|"]
+    far = hsym.prove("max(r(-1), r(-1/2), r(1/2), r(1)) >= 1/4", given=["n >= 0"], let=layer)
+    c.printed(far, "No layer, of any width, is nearer than ¼ to x³ on [−1, 1].", denied=True)
+    c.qualified(hsym.prove("x*y == ((x + y)^2 - (x - y)^2)/4 and x == ((x + 1)^2 - (x - 1)^2)/4"))
+
+
+@claim(
+    "exponential-gap",
+    place="§3; §5.1",
+    printed="A pyramid of squares needs exponentially more units when it is made flat.",
+    repair="if each flat unit is one monomial",
+)
+def exponential_gap(c: Claim) -> None:
+    """The square of P + P′ holds the product PP′, whose factors share no variable. So each layer at least squares
+    the number of monomials, while it only doubles the units. But monomials do not bound other shallow networks:
+    with positive weights, Figure 5 is (u² + v² + w²)² for affine u, v and w, a sum of only 6 fourth powers."""
+    fourth_powers = ["g = (1 + sqrt(5))/2", "pair(u, v) = (u + g*v)^4 + (u - g*v)^4"]
+    six = hsym.prove("pair(u, v) + pair(v, w) + pair(w, u) == 6*g^2*(u^2 + v^2 + w^2)^2", let=fourth_powers)
+    c.printed(six, "Six flat units give all 54 monomials of Figure 5.", denied=True)
+
+    # A(k) counts the monomials at depth k + 1. Besides PP′ there are |r(k)| others, from P² and P′².
+    counts = ["r(k)", "A(0) = 3", "A(k + 1) = A(k)^2 + |r(k)|", "B(0) = 3", "B(k + 1) = B(k)^2"]
+    c.qualified(hsym.induct("A(k) >= B(k) >= 0", on="k", let=counts))
+    c.qualified(hsym.induct("B(k) == 3^(2^k)", on="k", let=counts), "With 2^(k + 1) − 1 units.")
+
+    found = c.computed([hsym.count_monomials(pyramid(k, weights=1, biases=0)) for k in range(1, 6)], "Depths 1 to 5.")
+    c.shows(hsym.prove(" and ".join(f"{after} >= {before}^2" for before, after in itertools.pairwise(found))))
+
+
+@claim(
+    "montufar-regions",
+    place="§5.1",
+    printed="A deep network of ramps can have exponentially more linear regions than one layer with as many units.",
+)
+def linear_regions(c: Claim) -> None:
+    """n hyperplanes cut d dimensions into at most Σ_{j ≤ d} C(n, j) cells. A layer of n ramps can instead fold each
+    coordinate ⌊n/d⌋ times onto itself, and whatever the later layers cut is then repeated in every fold."""
+    c.cites("Zaslavsky's count of cells, and the lower bound of Montúfar, Pascanu, Cho and Bengio")
+    cells = ["cells(n) = 1 + n + n*(n - 1)/2"]
+    for width, layers in ((3, 1), (4, 1), (4, 2), (4, 3)):
+        regions = hsym.regions(folding_network(2, [width] * layers), box=[(0, 1), (0, 1)])
+        count = c.computed(len(regions), f"The regions of {layers} × {width} ramps on the plane.")
+        attained = hsym.prove(f"{count} == {width // 2}^(2*({layers} - 1))*cells({width})", let=cells)
+        c.shows(attained, at={"width": width, "layers": layers})
+    c.shows(hsym.prove(f"{count} > cells(12)", let=cells), "One layer of 12 ramps cannot have as many.")
+
+    pieces = c.computed(len(hsym.regions("g(g(g(g(g(x)))))", box=[(0, 1)], let=[TENT])), "Five tents, composed.")
+    c.shows(hsym.prove(f"{pieces} == 2^5 and {pieces} > 2*5 + 1"), "Ten ramps in one layer make at most 11 pieces.")
+
+
+@claim(
+    "vc-shallow",
+    place="§5.1",
+    printed="Signs of polynomials of degree Δ on Rᵈ have VC dimension (d + Δ)!/(Δ! d!).",
+)
+def vc_dimension_of_polynomials(c: Claim) -> None:
+    """That is the number N of monomials. Their values at the points with natural coordinates of sum at most Δ form
+    an invertible matrix, so a polynomial takes any signs there. At N + 1 points the values obey a linear relation
+    Σ λᵢpᵢ = 0, and no polynomial has the signs of the λᵢ."""
+    for d, delta in ((1, 3), (2, 2), (2, 3), (3, 3), (4, 4)):
+        points = shattered_points(d, delta)
+        values = [[math.prod(map(pow, point, powers)) for powers in points] for point in points]
+        rank = c.computed(matricization_rank(values), f"d = {d}, Δ = {delta}: this many points are shattered.")
+        monomials = hsym.count_monomials(f"(1 + {' + '.join(f'x{j}' for j in range(d))})^{delta}")
+        formula = f"factorial({d} + {delta})/(factorial({delta})*factorial({d}))"
+        c.printed(hsym.prove(f"{rank} == {formula} and {monomials} == {formula}"), at={"d": d, "degree": delta})
+
+    # With the signs of the λᵢ, each product λᵢpᵢ is some |s(i)|, and we may take the first to be positive.
+    relation = hsym.induct("first + Sum(|s(i)|, (i, 1, n)) > 0", on="n", given=["first > 0"], let=["s(i)"])
+    c.shows(relation, "So the relation cannot hold, and no more points are shattered.")
+
+
+@claim(
+    "vc-deep",
+    place="§5.1",
+    printed="The deep quadratic networks of Livni, Shalev-Shwartz and Shamir have VC dimension O(γ(Δ + d)).",
+)
+def vc_dimension_of_deep_networks(c: Claim) -> None:
+    """Nothing here can be checked: the bound has no constant, so no instance confirms or refutes it. It has not
+    been compared with its source."""
+    c.cites("Livni, Shalev-Shwartz and Shamir, as the memo quotes them; unverified")
+
+
+@claim(
+    "constant-cost-multipliers",
+    place="§5.1, last paragraph",
+    printed="Ramps give squares and products at the cost of a constant factor in depth and units.",
+    repair="at a fixed accuracy and range: m layers of ramps give x² on [0, 1] to within 4^−(m + 1)",
+)
+def cost_of_a_square(c: Claim) -> None:
+    """A network of fixed size has some number p of pieces, one of them at least 1/p long, and a line misses x² on
+    a piece of length h by h²/8. So the size must grow with the accuracy, though slowly. Subtracting the k-th iterate
+    of the tent g, divided by 4ᵏ, halves the spacing of the interpolant: this is Yarotsky's construction. The error
+    is τ(1 − τ)/4ᵐ, where τ is the m-th iterate."""
+    line = ["r(x) = |x^2 - (s*x + b)|"]
+    far = hsym.prove("max(r(a), r(a + h/2), r(a + h)) >= h^2/8", let=line)
+    c.printed(far, "On a piece of length h, every line misses x² by at least h²/8.", denied=True)
+
+    network = [TENT, "t(0, x) = x", "t(m + 1, x) = g(t(m, x))", "f(m, x) = x - Sum(t(k, x)/4^k, (k, 1, m))"]
+    unit = ["0 <= x <= 1"]
+    folded = c.shows(hsym.induct("0 <= t(m, x) <= 1", on="m", given=unit, let=network))
+    error = hsym.induct("f(m, x) - x^2 == t(m, x)*(1 - t(m, x))/4^m", on="m", given=unit, let=network, using=[folded])
+    c.shows(error)
+    every_depth = ["integer(m)", "m >= 0", *unit]
+    c.qualified(hsym.prove("0 <= f(m, x) - x^2 <= 1/4^(m + 1)", given=every_depth, let=network, using=[folded, error]))
+    c.shows(hsym.prove("f(3, 1/16) - (1/16)^2 == 1/4^4", let=network), "The bound is attained.")

@@ -1,0 +1,170 @@
+"""Networks of squares, and how many monomials they make: Section 3 of the memo, eq. 7 and Figure 5."""
+
+import hsym
+from hsym import Claim, claim
+from hsym.polynomials import cp_tensor, degree, hierarchical_tucker, matricization_rank, pyramid
+
+
+def names(stem: str, count: int) -> list[str]:
+    return [f"{stem}{k}" for k in range(1, count + 1)]
+
+
+@claim("eq7-two-layer-square", place="Eq. 7", printed="A second-layer unit is (Σᵢ tᵢ(⟨x, tⁱ⟩ − bᵢ)² − b)².")
+def two_layers(c: Claim) -> None:
+    """Each layer is an inner product, less a bias, squared. Putting the first into the second gives a polynomial of
+    degree 4 in x."""
+    layers = [
+        *("x(j)", "w(i, j)", "b(i)", "t(i)"),
+        "unit(s, bias) = (s - bias)^2",
+        "first(i) = unit(Sum(x(j)*w(i, j), (j, 1, d)), b(i))",
+        "second = unit(Sum(first(i)*t(i), (i, 1, n)), B)",
+    ]
+    formula = "(Sum(t(i)*(Sum(x(j)*w(i, j), (j, 1, d)) - b(i))^2, (i, 1, n)) - B)^2"
+    c.printed(hsym.prove(f"second == {formula}", given=["n >= 1", "d >= 1"], let=layers), "Any width and dimension.")
+
+    weights = [[["w1", "w2"], ["w3", "w4"]], [["t1", "t2"]], [[1]]]
+    net = hsym.Network.dense(weights, [["-b1", "-b2"], ["-B"], [0]], activation=lambda s: s**2)
+    written = "(t1*(w1*x + w2*y - b1)^2 + t2*(w3*x + w4*y - b2)^2 - B)^2"
+    c.shows(hsym.prove(f"f(x, y) == {written}", networks={"f": net}), "A network with two inputs and two units.")
+    found = c.computed(degree(net("x", "y")[0], variables=["x", "y"]), "Its degree.")
+    c.shows(hsym.prove(f"{found} == 4"))
+
+
+@claim("quadratic-layer", place="§3", printed="One layer of squares and a linear read-out give any quadratic.")
+def one_layer_gives_quadratics(c: Claim) -> None:
+    """A product is a difference of two squares. With 1 as one factor, so is a linear term."""
+    c.shows(hsym.prove("u*v == ((u + v)^2 - (u - v)^2)/4"))
+    terms = ["x(i)", "A(i, j)", "a(i)", "times(u, v) = ((u + v)^2 - (u - v)^2)/4"]
+    quadratic = "Sum(Sum(A(i, j)*x(i)*x(j), (j, 1, d)), (i, 1, d)) + Sum(a(i)*x(i), (i, 1, d))"
+    layer = "Sum(Sum(A(i, j)*times(x(i), x(j)), (j, 1, d)), (i, 1, d)) + Sum(a(i)*times(x(i), 1), (i, 1, d))"
+    c.printed(hsym.prove(f"{quadratic} == {layer}", given=["d >= 1"], let=terms), "In any dimension.")
+
+
+@claim(
+    "layer-degree",
+    place="§3",
+    printed="Layer n gives polynomials of degree 2n.",
+    repair="n layers of squares give the polynomials of degree at most 2ⁿ.",
+    origin="unclear",
+    uses=["quadratic-layer"],
+)
+def degree_doubles(c: Claim) -> None:
+    """A sum does not raise the degree and a square doubles it, so the degrees are 2, 4, 8, 16, and not 2, 4, 6, 8.
+    Every monomial of degree up to 2D is a product of two of degree up to D, and a layer can multiply. So wide enough
+    layers reach all of them."""
+    found = {n: degree(pyramid(n), variables=names("x", 2**n)) for n in range(1, 5)}
+    c.computed(found, "The degree of the pyramid, by its number of layers.")
+    c.printed(hsym.prove(f"{found[3]} == 2*n", given=["n == 3"]), f"Three layers give degree {found[3]}.")
+    c.shows(hsym.prove(" and ".join(f"{found[n]} == 2^{n}" for n in found)))
+
+    most = ["D(0) = 1", "D(n + 1) = 2*D(n)"]
+    c.corrected(hsym.induct("D(n) == 2^n", on="n", let=most), "No layer more than doubles the degree.")
+    chain = ["s(0, x) = x", "s(n + 1, x) = s(n, x)^2"]
+    c.corrected(hsym.induct("s(n, x) == x^(2^n)", on="n", given=["x > 0"], let=chain), "A chain of squares attains it.")
+    halves = hsym.prove("0 <= min(k, D) <= D and 0 <= k - min(k, D) <= D", given=["0 <= k <= 2*D"])
+    c.corrected(halves, "A degree up to 2D splits into two degrees up to D.")
+
+
+@claim(
+    "weierstrass-quadratic",
+    place="§3",
+    printed="Networks of squares approximate any continuous function on a box.",
+    uses=["layer-degree"],
+)
+def weierstrass(c: Claim) -> None:
+    """They give every polynomial if their depth is free, and polynomials are dense. Bernstein's polynomials show
+    how: for x² the error is x(1 − x)/n. The depth must grow, since one layer stays at distance 1 from 4x³ − 3x."""
+    c.cites("Weierstrass's approximation theorem")
+    for n in (2, 3, 8):
+        bernstein = f"Sum((k/{n})^2*binomial({n}, k)*x^k*(1 - x)^({n} - k), (k, 0, {n}))"
+        c.shows(hsym.prove(f"{bernstein} == x^2 + x*(1 - x)/{n}"), at={"n": n})
+    error = ["r(x) = |4*x^3 - 3*x - (a*x^2 + b*x + c)|"]
+    c.shows(hsym.prove("max(r(-1), r(-1/2), r(1/2), r(1)) >= 1", let=error), "No quadratic is nearer than 1.")
+
+
+@claim(
+    "flat-monomial-count",
+    place="§3",
+    printed="A polynomial of degree D = 2d in m variables has (2d + m − 1)!/(m − 1)! monomials.",
+    repair="There are C(D + m − 1, D) monomials of degree exactly D, and C(D + m, D) of degree at most D.",
+    origin="text",
+)
+def flat_count(c: Claim) -> None:
+    """The printed number lacks a factor 1/D!. One variable has one monomial of each degree. The monomials of degree
+    at most D in m variables are, once a new variable fills them up, those of degree exactly D in m + 1. So the counts
+    are fixed by a sum over the degree, which the binomial coefficients satisfy."""
+    count = c.computed(hsym.count_monomials("(x + y)^2"), "The monomials of degree 2 in 2 variables.")
+    formula = "factorial(2*d + m - 1)/factorial(m - 1)"
+    c.printed(hsym.prove(f"{count} == {formula}", given=["d == 1", "m == 2"]), f"(x + y)² has {count} monomials.")
+
+    exactly = ["M(D, m) = factorial(D + m - 1)/(factorial(D)*factorial(m - 1))"]
+    c.corrected(hsym.prove("M(D, 1) == 1", given=["integer(D)", "D >= 0"], let=exactly), "One variable.")
+    one_more = hsym.induct(
+        "Sum(M(k, m), (k, 0, D)) == M(D, m + 1)", on="D", given=["integer(m)", "m >= 1"], let=exactly
+    )
+    c.corrected(one_more, "One variable more, for every degree.")
+
+    quartic = c.computed(hsym.count_monomials("(x + y + z + w)^4"), "Degree exactly 4, in 4 variables.")
+    at_most = c.computed(hsym.count_monomials("(1 + x + y + z + w)^4"), "Degree at most 4.")
+    c.shows(hsym.prove(f"{quartic} == M(4, 4) and {at_most} == M(4, 5)", let=exactly), "The printed number is 840.")
+
+
+@claim(
+    "sum-product-gap",
+    place="§3",
+    printed="Some deep sum-product networks need exponentially many units when made shallow.",
+)
+def sum_product(c: Claim) -> None:
+    """In a binary tree of alternating products and sums, a product of disjoint parts squares the number of
+    monomials and a sum doubles it. On n = 4ⁱ inputs that gives 2^(√n − 1), each of which costs a shallow network
+    one product unit."""
+    c.cites("Delalleau and Bengio, on shallow against deep sum-product networks")
+    counts = ["M(0) = 1", "M(i + 1) = 2*M(i)^2"]
+    c.shows(hsym.induct("M(i) == 2^(2^i - 1)", on="i", let=counts), "The recurrence, solved.")
+    for i in (1, 2, 3):
+        level = names("x", 4**i)
+        while len(level) > 1:
+            level = ["({}*{} + {}*{})".format(*level[k : k + 4]) for k in range(0, len(level), 4)]
+        count = c.computed(hsym.count_monomials(level[0], method="expand"), f"The tree on {4**i} inputs, expanded.")
+        c.shows(hsym.prove(f"{count} == M({i})", let=counts), at={"inputs": 4**i})
+
+
+@claim(
+    "fig5-pyramid",
+    place="Figure 5",
+    printed="t₃(b_c + t₂(b_a + x₁ + x₂)² + t₁(b_b + x₃ + x₄)²)² needs fewer units than one for each monomial.",
+)
+def figure_5(c: Claim) -> None:
+    """Three squares make 54 monomials, of the 70 that a quartic in four variables can have. In deeper pyramids the
+    two halves of a unit read different variables, so the binomial theorem gives a recurrence for the count."""
+    inputs = names("x", 4)
+    figure = "t3*(bc + t2*(ba + x1 + x2)^2 + t1*(bb + x3 + x4)^2)^2"
+    count = c.computed(hsym.count_monomials(figure, inputs), "Its monomials.")
+    flat = c.computed(hsym.count_monomials("(1 + x1 + x2 + x3 + x4)^4"), "Those of a general quartic.")
+    c.printed(hsym.prove(f"3 < {count} and {count} == 54 and {flat} == 70"))
+
+    for depth, biases in ((2, 0), (3, 0), (3, 1)):
+        tree = pyramid(depth, weights=1, biases=biases)
+        expanded, recurred = (hsym.count_monomials(tree, method=method) for method in ("expand", "recurrence"))
+        c.computed(expanded, f"Depth {depth}, {'with' if biases else 'without'} biases, expanded.")
+        c.shows(hsym.prove(f"{expanded} == {recurred}"), "The recurrence agrees.")
+    c.computed(hsym.count_monomials(pyramid(6), names("x", 64)), "Depth 6 with symbolic weights, by the recurrence.")
+
+
+@claim(
+    "cp-vs-ht-rank",
+    place="§3, Remark 5",
+    printed="A generic hierarchical-Tucker tensor of order n and ranks r has CP rank at least r^(n/2).",
+)
+def tensor_ranks(c: Claim) -> None:
+    """Arrange a tensor as a matrix, with its odd modes as rows. Each term of a CP decomposition, which is one unit
+    of a shallow network, adds at most 1 to the rank. A random deep tensor has full rank; and since that is the
+    non-vanishing of a polynomial in its weights, one instance shows it for almost all of that size."""
+    c.cites("Cohen, Sharir and Shashua, on the expressive power of deep learning")
+    for n, r in ((4, 2), (8, 2), (4, 3), (8, 3)):
+        deep = hierarchical_tucker(n, r, rank=r)
+        ranks = matricization_rank(deep), matricization_rank(deep, rows=range(n // 2))
+        c.computed(ranks, f"Order {n}, rank {r}: odd modes against even ones, and left against right.")
+        c.shows(hsym.prove(f"{ranks[0]} == {r}^({n}/2) and {ranks[1]} == {r}"), at={"order": n, "rank": r})
+    shallow = c.computed(matricization_rank(cp_tensor(8, 3, rank=5)), "A CP tensor of order 8 with 5 terms.")
+    c.shows(hsym.prove(f"{shallow} == 5"))

@@ -1,0 +1,144 @@
+"""The series for the absolute value, and polynomials from logarithms: Section 4 of the memo, eqs. 14 and 15.
+
+Write αₙ for the coefficient of eq. 14, with 4ⁿ in its denominator, and eₙ = C(2n, n)/4ⁿ.
+"""
+
+import hsym
+from hsym import Claim, claim
+from hsym.polynomials import abs_series, polynomialize, sum_series
+
+ALPHA = "(-1)^n*factorial(2*n)/((1 - 2*n)*factorial(n)^2*4^n)"
+E = ["E(0) = 1", "E(n + 1) = E(n)*(2*n + 1)/(2*n + 2)"]
+
+
+def terms(c: Claim) -> list[str]:
+    """Definitions of the terms T(n, w) = αₙwⁿ, from the ratio of the printed coefficients, and of their sums P."""
+    ratio = c.computed(sum_series(ALPHA).ratio, "The ratio of successive coefficients.")
+    return [
+        *E,
+        "T(0, w) = 1",
+        f"T(n + 1, w) = T(n, w)*w*({ratio})",
+        "P(0, w) = 1",
+        "P(n + 1, w) = P(n, w) + T(n + 1, w)",
+    ]
+
+
+@claim(
+    "eq14-abs-series",
+    place="Eq. 14",
+    printed="|x + t| = |t| Σₙ (−1)ⁿ(2n)! uⁿ / ((1 − 2n)(n!)²(4n)), with u = x/t",
+    repair="|z| = R Σₙ αₙ (z²/R² − 1)ⁿ for |z| ≤ √2 R, where z = x + t, and αₙ has 4ⁿ for 4n",
+    origin="text",
+    uses=["eq14-convergence"],
+)
+def series_of_the_absolute_value(c: Claim) -> None:
+    """With 4n the first term divides by zero; 4ⁿ is surely meant, and that slip is probably the transcription's.
+    The coefficients are then those of the binomial series, which sums to √(1 + u), not to |1 + u|. It converges
+    uniformly, so that holds at u = ±1 too. To get an absolute value, put z²/R² − 1 in place of u. Cut after n = N,
+    the series has degree 2N, lies above |z| on [−R, R], and is furthest from it at the kink, by R·e_N."""
+    first_term = hsym.prove(f"{ALPHA.replace('4^n', '4*n')} == 1", given=["n == 0"])
+    c.shows(first_term, "With 4n, the first coefficient is undefined.", denied=True)
+
+    found = sum_series(ALPHA)
+    total = [f"S(u) = {c.computed(found.value, 'With 4ⁿ, the sum of the series.')}"]
+    inside = ["t > 0", f"|x| < {found.radius}*t"]
+    c.printed(hsym.prove("|x + t| == |t|*S(x/t)", given=inside, let=total))
+    c.corrected(hsym.prove("|z| == R*S(z^2/R^2 - 1)", given=["R > 0", "z^2 <= 2*R^2"], let=total))
+
+    series = terms(c)
+    falling = hsym.induct("T(n + 1, w) <= 0 and P(n, w) <= 1", on="n", given=["w <= 0"], let=series)
+    c.shows(falling, "For |z| ≤ R the sums fall from R towards |z|, and so lie above it.")
+    c.shows(hsym.induct("E(n) == binomial(2*n, n)/4^n", on="n", let=E))
+    at_the_kink = hsym.induct("P(n, -1) == E(n) and T(n, -1)*(1 - 2*n) == E(n)", on="n", let=series)
+    c.shows(at_the_kink, "At z = 0 the error is exactly R·e_N, for every N.")
+    for order in (1, 2, 4):
+        p = abs_series("z", order)
+        within = hsym.prove(f"0 <= {p.polynomial} - |z| <= {p.remainder_bound}", given=["|z| <= 1"])
+        c.shows(within, f"The error for N = {order} and R = 1.")
+
+
+@claim(
+    "eq14-convergence",
+    place="After eq. 14",
+    printed="The series for |x + t| converges for |u| ≤ 1, with u = x/t.",
+    repair="for −1 − √2 ≤ u ≤ √2 − 1, since the series that does sum to |x + t| has w = u² + 2u in place of u",
+)
+def convergence(c: Claim) -> None:
+    """Σ αₙwⁿ converges exactly for |w| ≤ 1. There |αₙ₊₁| = eₙ − eₙ₊₁, so every tail telescopes to at most e_N, which
+    tends to 0. Elsewhere the terms grow in the end. The printed range is thus right for the printed series, whose
+    sum is √(1 + u). For the series of |x + t| it is not: u = 1 gives w = 3."""
+    series = terms(c)
+    disc = ["|w| <= 1"]
+    positive = c.shows(hsym.induct("E(n) > 0", on="n", let=E))
+    small = c.shows(hsym.induct("E(n)^2*(2*n + 1) <= 1", on="n", let=E), "So eₙ tends to 0.")
+    term = hsym.induct("|T(n + 1, w)| <= E(n)/(2*n + 2)", on="n", given=disc, let=series, using=[positive])
+    c.shows(term, "This bound is eₙ − eₙ₊₁.")
+    whole = ["integer(N)", "N >= 0", *disc]
+    tail = "|P(N + k, w) - P(N, w)| <= E(N) - E(N + k)"
+    c.qualified(hsym.induct(tail, on="k", given=whole, let=series, using=[term.at(n="N + k")]), "Cauchy's criterion.")
+    c.qualified(small)
+
+    ratio = sum_series(ALPHA).ratio
+    late = ["|w| > 1", "n >= 1", "n*(|w| - 1) > 1 + |w|/2"]
+    c.shows(hsym.prove(f"|w*({ratio})| > 1", given=late), "For |w| > 1 the terms grow from some n on.")
+
+    c.printed(hsym.prove("|u^2 + 2*u| <= 1", given=["|u| <= 1"]))
+    c.qualified(hsym.prove("|u^2 + 2*u| <= 1 iff -1 - sqrt(2) <= u <= sqrt(2) - 1"))
+
+
+@claim(
+    "series-through-depth",
+    place="§4, Remark 2; §5.1",
+    printed="The expansion, reused at every layer, represents the whole network.",
+    repair="if every computed pre-activation stays in the domain of its series, as it does for inputs in [−1, 1] "
+    "and rows with ‖w‖₁ + |b| ≤ 1. The error at depth L is then at most L·e_N.",
+    uses=["eq14-abs-series"],
+)
+def series_through_depth(c: Claim) -> None:
+    """A row of weights multiplies the error of its inputs by at most ‖w‖₁. The absolute value passes an error on
+    unchanged, and its series adds at most e_N. So the errors of the layers add up, provided that each series is used
+    inside its domain. No radius serves for all inputs."""
+    p = abs_series("z", 2)
+    nested = "|p(p(x) - p(y)) - abs(|x| - |y|)|"
+    c.printed(hsym.prove(f"{nested} <= 2*{p.error}", let=[f"p(z) = {p.polynomial}"]), "Two layers, any input.")
+
+    # Any sequence with |d(i)| <= D is its own clipping.
+    row = ["w(i)", "s(i)", "d(i) = max(-D, min(s(i), D))"]
+    one_term = c.shows(hsym.prove("|a*d| <= D*|a|", given=["|d| <= D"]))
+    weighted = hsym.induct(
+        "|Sum(w(i)*d(i), (i, 1, n))| <= D*Sum(|w(i)|, (i, 1, n))",
+        on="n",
+        given=["D >= 0"],
+        let=row,
+        using=[one_term.at(a="w(n + 1)", d="max(-D, min(s(n + 1), D))")],
+    )
+    c.qualified(weighted, "A row of any width. With D = 1, it also keeps the pre-activation in [−1, 1].")
+    unit = hsym.prove("|p - abs(z)| <= D + t", given=["|y - z| <= D", "|p - abs(y)| <= t"])
+    c.qualified(unit, "A unit that reads y for z, and whose series errs by t.")
+    depth = ["D(0) = 0", "D(L + 1) = W*D(L) + t"]
+    c.qualified(hsym.induct("0 <= D(L) <= L*t", on="L", given=["0 <= W <= 1", "t >= 0"], let=depth), "Any depth.")
+
+    found = polynomialize("abs(abs(x) - abs(y))", box=[(-1, 1), (-1, 1)], order=2)
+    bound = c.computed(found.error_bound, "The bound for ||x| − |y|| on [−1, 1]², with N = 2.", trusts="intervals")
+    c.shows(hsym.prove(f"{bound} <= 2*{p.error}"))
+
+
+@claim(
+    "eq15-log-exp-polynomials",
+    place="Eq. 15",
+    printed="Logarithms in one layer and exponentials in the next give any polynomial.",
+    repair="on positive inputs; shift any other box first",
+)
+def polynomials_from_logarithms(c: Claim) -> None:
+    """A monomial is the exponential of a weighted sum of logarithms, and a polynomial is a sum of monomials. So one
+    inner spline for each variable and one outer spline for each monomial are enough, where the logarithms exist."""
+    c.printed(hsym.prove("x*y == exp(log(x) + log(y))"))
+
+    # Any positive sequence is an exponential.
+    positive = ["a(i)", "s(i)", "x(i) = exp(s(i))"]
+    monomial = "Product(x(i)^a(i), (i, 1, n)) == exp(Sum(a(i)*log(x(i)), (i, 1, n)))"
+    c.qualified(hsym.induct(monomial, on="n", let=positive), "Any monomial, in any number of variables.")
+
+    spline = hsym.approximate("x^2*y + 3*x*y", box=[(1, 2), (1, 2)], tolerance="1/10", products="log-exp")
+    c.computed(spline, "A network of that shape for x²y + 3xy on [1, 2]².", trusts="intervals")
+    c.shows(hsym.prove(f"{len(spline.widths)} == 2 and {spline.error_bound} <= 1/10"), "It has two hidden layers.")

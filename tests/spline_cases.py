@@ -1,10 +1,33 @@
-"""Seeded random graphs for the tests of pieces and extrema."""
+"""Seeded random graphs for the tests of pieces, regions and extrema."""
 
 from fractions import Fraction
 
-from hsym._core.graph import RELATIONS, TRUE, const, make
+from hsym._core.graph import RELATIONS, TRUE, affine, const, make, var
 
 OPS = ["add", "add", "mul", "div", "relu", "abs", "sign", "step", "max", "min", "piecewise", "square"]
+WEIGHTS = {
+    "ternary": lambda rng: rng.randint(-1, 1),
+    "thirds": lambda rng: Fraction(rng.randint(-3, 3), 3),
+    "nearly equal": lambda rng: rng.randint(-1, 1) + Fraction(rng.randint(-1, 1), 2 ** rng.choice([30, 52, 53, 80])),
+    "extreme": lambda rng: rng.randint(-2, 2) * Fraction(2) ** rng.choice([0, 0, -1100, -540, 520, 1100]),
+}
+
+
+def random_outputs(rng, d, weight, units):
+    """A degenerate graph with skip connections and every kind of unit."""
+    pool = [var(name) for name in "abcd"[:d]]
+    biased = rng.random() < 0.7
+
+    def form():
+        return affine([(weight(rng), a) for a in rng.sample(pool, min(len(pool), 3))], weight(rng) * biased)
+
+    for _ in range(units):
+        op = rng.choice(["relu", "relu", "relu", "abs", "max", "min", "pool"])
+        if op == "pool":
+            pool.append(make("max", *(make("relu", form()) for _ in range(3 if d < 3 else 2))))
+        else:
+            pool.append(make(op, *(form() for _ in range(rng.randint(2, 4) if op in ("max", "min") else 1))))
+    return [affine([(weight(rng), a) for a in pool]), form()]
 
 
 def small(rng):

@@ -9,35 +9,12 @@ import numpy as np
 import pytest
 import sympy as sp
 from slow_regions import at, slow_regions, vertices
+from spline_cases import WEIGHTS, random_outputs
 
 import hsym
-from hsym._core.graph import affine, make, var
+from hsym._core.graph import make, var
 from hsym._splines.regions import subdivide
 from hsym._splines.regions.stage import size_of
-
-WEIGHTS = {
-    "ternary": lambda rng: rng.randint(-1, 1),
-    "thirds": lambda rng: F(rng.randint(-3, 3), 3),
-    "nearly equal": lambda rng: rng.randint(-1, 1) + F(rng.randint(-1, 1), 2 ** rng.choice([30, 52, 53, 80])),
-    "extreme": lambda rng: rng.randint(-2, 2) * F(2) ** rng.choice([0, 0, -1100, -540, 520, 1100]),
-}
-
-
-def random_outputs(rng, d, weight, units):
-    """A degenerate graph with skip connections and every kind of unit."""
-    pool = [var(name) for name in "abcd"[:d]]
-    biased = rng.random() < 0.7
-
-    def form():
-        return affine([(weight(rng), a) for a in rng.sample(pool, min(len(pool), 3))], weight(rng) * biased)
-
-    for _ in range(units):
-        op = rng.choice(["relu", "relu", "relu", "abs", "max", "min", "pool"])
-        if op == "pool":
-            pool.append(make("max", *(make("relu", form()) for _ in range(3 if d < 3 else 2))))
-        else:
-            pool.append(make(op, *(form() for _ in range(rng.randint(2, 4) if op in ("max", "min") else 1))))
-    return [affine([(weight(rng), a) for a in pool]), form()]
 
 
 def table(found):

@@ -6,17 +6,15 @@ import math
 from dataclasses import dataclass
 from fractions import Fraction
 
-from hsym._core.deadline import Deadline, OutOfTime
+from hsym._core.deadline import Deadline
 from hsym._core.graph import INFINITY, Node, all_of, conjuncts, const
 from hsym._core.problem import Problem
-from hsym._core.walk import free_names, substitute, variables
+from hsym._core.walk import free_names, variables
 from hsym._numeric.ball import precision, to_fraction
 from hsym._prover.extrema.line import hull
 from hsym._prover.extrema.side import Side, contradiction
 from hsym._splines.algebraic import Algebraic, Number, ceiling, floor, fraction
 from hsym._splines.sweep import Sweep, is_piecewise
-
-_MOST_INPUTS = 4
 
 
 @dataclass(frozen=True)
@@ -78,42 +76,3 @@ def interval_bound(subject: Node, box: Hull) -> Side:
             return Side(INFINITY)
         bound = to_fraction(top) if top.is_zero() or abs(top) * 2**4000 > 1 else Fraction(int(top > 0), 2**4000)
     return Side(const(round_up(bound)), trusts=("intervals",), how="interval arithmetic")
-
-
-def range_by_regions(subject: Node, box: Hull, deadline: Deadline) -> tuple[Side, Side] | None:
-    """The infimum and supremum of a continuous piecewise-linear function on a box of few dimensions."""
-    sides = {name: (low, high) for name, (low, high) in box.ends.items() if low is not None and high is not None}
-    fixed = {name: const(low) for name, (low, high) in sides.items() if low == high or name not in free_names(subject)}
-    free = {name: side for name, side in sides.items() if name not in fixed}
-    if not box.is_all or not 1 <= len(free) <= _MOST_INPUTS:
-        return None
-
-    from hsym._splines.regions.measures import extreme
-    from hsym._splines.regions.reading import NotLinear, graph_stages
-    from hsym._splines.regions.schedule import run
-    from hsym._splines.regions.store import Store
-    from hsym._splines.regions.subdivide import Waiting
-
-    ends = list(free.values())
-    try:
-        store = Store(len(free), graph_stages([substitute(subject, fixed) if fixed else subject], list(free), ends))
-    except NotLinear:
-        return None
-    deadline.attempt("linear regions")
-    budget = deadline.remaining
-
-    def give_up_early(found: int, done: float) -> None:
-        spent = 1 - deadline.remaining / budget if budget else 1
-        if spent > 0.25 and done < spent / 4:
-            raise OutOfTime
-
-    parts = run([(store, Waiting.start(store))], report=give_up_early, deadline=deadline)
-    count = len(parts[0].cells)
-
-    def side(direction: int) -> Side:
-        value, vertex = extreme(parts, ends, 0, direction, deadline)
-        point = fixed | dict(zip(free, map(const, vertex), strict=True))
-        how = f"the vertices of its {count:,} linear region{'s' * (count > 1)}"
-        return Side(const(value), dict(sorted(point.items())), True, ("intervals",), how)
-
-    return side(-1), side(1)

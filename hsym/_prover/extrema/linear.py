@@ -14,12 +14,11 @@ from hsym._core.walk import variables
 from hsym._numeric.exact import Gap, Value, evaluate_in_order
 from hsym._prover.extrema.box import Hull
 from hsym._prover.extrema.branches import Branches, prepared
-from hsym._prover.extrema.side import Candidate
+from hsym._prover.extrema.side import Candidate, is_small
 from hsym._prover.extrema.simplex import maximise
 from hsym._prover.witness import rational_part
 from hsym._splines.algebraic import fraction, rational
 
-_SMALL_GRAPH = 200  # edges; below this the prover finds a better point sooner than sampling would
 _STARTS = 3
 
 
@@ -28,7 +27,7 @@ class LinearClimber:
         self._subject, self._hypotheses = prepared(problem)
         self._names, self._integers = variables(problem.subject, *problem.given), problem.integers
         self._order, self._box = topological(self._subject, self._hypotheses), box
-        self._sampled = sum(len(node.args) for node in self._order) < _SMALL_GRAPH or bool(problem.integers)
+        self._sampled = is_small(self._subject, self._hypotheses) or bool(problem.integers)
 
     def __call__(self, point: Point, deadline: Deadline) -> list[Candidate]:
         starts = [rational_part(point)]

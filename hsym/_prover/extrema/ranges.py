@@ -12,6 +12,7 @@ from hsym._core.graph import (
     BINDERS,
     INFINITY,
     MINUS_INFINITY,
+    PIECEWISE_LINEAR,
     RATIONAL,
     TRUE,
     Node,
@@ -24,15 +25,13 @@ from hsym._core.rows import text_of
 from hsym._core.walk import free_names, operators, variables
 from hsym._numeric.exact import fold
 from hsym._prover.decide import decide, example, with_integers
-from hsym._prover.extrema.box import Hull, interval_bound, range_by_regions
+from hsym._prover.extrema.box import Hull, interval_bound
 from hsym._prover.extrema.line import range_on_line
 from hsym._prover.extrema.search import Search
-from hsym._prover.extrema.side import Side, approximately, point_text, readable, undefined_at
+from hsym._prover.extrema.side import Side, approximately, is_small, point_text, readable, undefined_at
 from hsym._prover.witness import ALGEBRAIC, holds_at
 
 Sides = tuple[Side, Side]
-
-_WORTH_A_REPLAY = 100  # edges of a graph whose enumerated bounds are also put to the checker
 
 
 def find_range(problem: Problem, deadline: Deadline) -> Range:
@@ -68,9 +67,11 @@ def _find(problem: Problem, deadline: Deadline) -> Range:
             deadline.attempt("exact pieces")
             return _range(_replayed(problem, range_on_line(problem, names[0], deadline.share(0.6)), deadline))
     box = Hull.of(problem, deadline)
-    if len(names) > 1 and ops <= RATIONAL:
+    if box.is_all and operators(problem.subject) <= PIECEWISE_LINEAR:
+        from hsym._prover.extrema.vertices import range_by_regions
+
         with suppress(OutOfTime, LimitError):
-            if sides := range_by_regions(problem.subject, box, deadline.share(0.5)):
+            if sides := range_by_regions(problem.subject, box, deadline.share(0.2)):
                 return _range(_replayed(problem, sides, deadline))
 
     start = example(problem, deadline.share(0.3))
@@ -97,8 +98,12 @@ def _find(problem: Problem, deadline: Deadline) -> Range:
 
     low = Search(replace(problem, subject=-problem.subject), box, start, outer[0])
     high = Search(problem, box, start, outer[1])
-    high.sharpen(deadline.share(0.45))
-    low.sharpen(deadline.share(0.8 if high.result.exact else 0.65))
+    budget = deadline.remaining
+    high.sharpen(deadline.share(0.3))
+    short_of_time = not high.result.exact and deadline.remaining < 0.8 * budget
+    low.sharpen(deadline.share(0.85 if high.result.exact else 0.55))
+    if short_of_time and deadline.remaining > 0.45 * budget:
+        high.sharpen(deadline.share(0.85))
     high.tighten(deadline.share(1 if low.result.exact else 0.5))
     low.tighten(deadline)
     return _range((low.result.negated(), high.result), defined.trusts)
@@ -114,7 +119,7 @@ def _enclosed(problem: Problem, deadline: Deadline) -> Range:
 
 def _replayed(problem: Problem, sides: Sides, deadline: Deadline) -> Sides:
     """Enumerated extrema of a small graph, resting on the checker instead if it confirms them at once."""
-    small = sum(len(node.args) for node in topological(problem.subject, *problem.given)) <= _WORTH_A_REPLAY
+    small = is_small(problem.subject, *problem.given)
     if not small or not all(side.point and all(x.op == "const" for x in side.point.values()) for side in sides):
         return sides
     low, high = sides

@@ -19,7 +19,7 @@ from hsym._numeric.exact import fold
 from hsym._prover.decide import implied
 from hsym._prover.extrema.box import Hull, round_up
 from hsym._prover.extrema.projection import critical_values
-from hsym._prover.extrema.side import Candidate, Side, approximately
+from hsym._prover.extrema.side import Candidate, Side, approximately, is_small
 from hsym._prover.simplest import Region
 from hsym._prover.witness import ALGEBRAIC, holds_at
 from hsym._splines.algebraic import Number, from_node, simplest_between, to_node
@@ -43,6 +43,7 @@ class Search:
         self.result = outer
         ops = operators(problem.subject, *problem.given)
         self._linear, self._algebraic = ops <= PIECEWISE_LINEAR, ops <= ALGEBRAIC
+        self._box = box
         self._climber: Callable[[Point, Deadline], list[Candidate]]
         if self._linear:
             from hsym._prover.extrema.linear import LinearClimber
@@ -55,9 +56,14 @@ class Search:
 
     def sharpen(self, deadline: Deadline) -> None:
         """Make `result` exact, if that can be done in time."""
+        self._tried.clear()
+        prunable = self._linear and self._box.is_all and not is_small(self._problem.subject)
         with suppress(OutOfTime, LimitError):
             self._record(self._point, deadline)
             for candidate in self._candidates(deadline):
+                if prunable and self._prune(candidate, deadline.share(0.9)):
+                    return
+                prunable = False
                 if not self._settle(candidate, deadline) or self.result.exact:
                     return
 
@@ -71,6 +77,16 @@ class Search:
                     if self._ask("le", const(bound), deadline).status != "unknown":
                         continue
                 return
+
+    def _prune(self, start: Candidate, deadline: Deadline) -> bool:
+        """Try branch and bound. On a wide network it is far quicker than a certificate with no margin."""
+        from hsym._prover.extrema.vertices import supremum_by_pruning
+
+        if start.point is not None and start.value.op == "const":
+            side = supremum_by_pruning(self._problem.subject, self._box, start.value.data, start.point, deadline)
+            if side and (side.exact or approximately(side.value) < approximately(self.result.value)):
+                self.result = side
+        return self.result.exact
 
     def _low(self) -> Fraction:
         low = approximately(self._reached.value) if self._reached else 0

@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from hsym._core.errors import ContradictionError, InputError
-from hsym._core.graph import Node, affine, make
+from hsym._core.graph import Node, affine, make, topological
 from hsym._core.problem import Point, Problem
 from hsym._core.rows import text_of
 from hsym._core.walk import linear_form
 from hsym._numeric.ball import ball_value, to_fraction
 from hsym._splines.algebraic import Algebraic, from_node, negative, to_node
+
+_SMALL_GRAPH = 150  # edges
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,11 @@ def approximately(closed: Node) -> Fraction | float:
         return Fraction(closed.data) if closed.op == "const" else math.inf * int(closed.data)
     ball = ball_value(closed, bits=256)
     return to_fraction(ball.mid()) if ball.is_finite() and abs(ball) < 2**100_000 else -math.inf
+
+
+def is_small(*roots: Node) -> bool:
+    """Whether the prover is likely to settle claims about these graphs at once."""
+    return sum(len(node.args) for node in topological(*roots)) <= _SMALL_GRAPH
 
 
 def readable(closed: Node) -> Node:

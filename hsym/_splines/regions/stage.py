@@ -121,7 +121,8 @@ class Stage:
         return self.pools.ravel()[self.duels] if len(self.pools) else np.arange(self.kinks)[None]
 
     @cached_property
-    def _float_slopes(self) -> Array:
+    def float_slopes(self) -> Array:
+        """The nearest floats to both slopes of each output, and their magnitudes kept away from underflow."""
         slopes = np.array([[nearest(top, self.scale) for top in side] for side in self.slopes.tolist()])
         return np.array([slopes, np.where(self.slopes != 0, np.maximum(np.abs(slopes), TINY), 0)])
 
@@ -147,7 +148,7 @@ class Stage:
         rows, positive = self.selection(patterns)
         maps: Array = z.reshape(len(z), -1).take(entry[:, None] * z.shape[2] + rows, axis=1)
         if self.kinks:
-            slopes, magnitudes = (np.where(positive, sides[1], sides[0]) for sides in self._float_slopes)
+            slopes, magnitudes = (np.where(positive, sides[1], sides[0]) for sides in self.float_slopes)
             maps[-1] = round_up((maps[-1] + 2 * EPSILON * size_of(maps)) * magnitudes, 2)
             maps[:-1] *= slopes
             np.copyto(maps, 0.0, where=magnitudes == 0)

@@ -43,7 +43,8 @@ class Waiting:
 
     def capacity(self, store: Store) -> int:
         stage = store.stages[min(self.stage, len(store.stages) - 1)]
-        return max(8, _UNITS_PER_BATCH // max(stage.rows.width, len(stage.rows), stage.test_rows.shape[1]))
+        units = max(stage.rows.width, len(stage.rows), stage.test_rows.shape[1])
+        return max(8, (_UNITS_PER_BATCH // units) >> max(0, store.dimension - 3))
 
     def take(self, chosen: Array) -> Waiting:
         cells, numbers = self.cells.take(chosen)[0], self.numbers[chosen]
@@ -136,7 +137,9 @@ class Cutting:
         return int((self.claims == _NO_CLAIM).sum())
 
     def capacity(self, store: Store) -> int:
-        return max(64, min(_CELLS_PER_ROUND, 64 * _UNITS_PER_BATCH // (1 + self.entry.settled.shape[1])))
+        # The pairs of corners in a cell grow about fourfold with each input.
+        cells = _CELLS_PER_ROUND >> 2 * max(0, store.dimension - 4)
+        return max(4, min(cells, 64 * _UNITS_PER_BATCH // (1 + self.entry.settled.shape[1])))
 
     def take(self, chosen: Array) -> Cutting:
         cells, corners = self.cells.take(chosen)

@@ -1,91 +1,122 @@
 """Upper bounds for linear forms in the atoms of a ramp network on a box, in integer arithmetic.
 
-All rests on one inequality. If low <= z <= high and low < 0 < high, then for any w and any multiplier m,
+All rests on one inequality. If -below <= z <= above, with both ends at least 0, then for any w and any multiplier m,
 
-    w*relu(z) <= m*z + max(-m*low, 0, (w - m)*high),
+    w*relu(z) <= m*z + max(m*below, 0, (w - m)*above),
 
 since the difference is linear on each side of 0. A poor multiplier gives a loose bound, never a wrong one.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from itertools import compress
-from operator import mul
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
+from operator import mul, sub
+from typing import Any
 
 from hsym._checker.polynomials import Poly, degree
 from hsym._checker.reading import require
 from hsym._checker.theory import NEGATIVE, POSITIVE, Theory, Unit, bits
 
 SCALE = 1 << 64  # an end of an interval is stored as an integer multiple of 1/SCALE
-PRECISION = 30  # the bits of a slope
-
-
-class Layer(NamedTuple):
-    """Ramps that read only earlier layers. `columns` has each source atom's weights; atom -1 is the constant 1."""
-
-    ramps: list[int]
-    columns: list[tuple[int, list[int]]]
+SLOPE_BITS = 30
+MULTIPLIER_BITS = 48
 
 
 class Network:
-    """The atoms of a theory, in layers."""
+    """The atoms of a theory, with the ramps in layers that read only earlier ones."""
 
     def __init__(self, theory: Theory) -> None:
         self.theory = theory
-        self.arguments = {atom: unit.then for atom, unit in enumerate(theory.atoms) if isinstance(unit, Unit)}
-        self.variables = [-1, *(atom for atom in range(len(theory.atoms)) if atom not in self.arguments)]
+        self.arguments: dict[int, Poly] = {}
         self.by_subject: dict[int, tuple[int, int]] = {}  # a ramp, and the sign of the subject where the ramp is on
-        depth, groups = dict.fromkeys(self.variables, 0), dict[int, list[int]]()
+        depth: list[int] = []
+        layers: dict[int, list[int]] = {0: []}
         for atom, unit in enumerate(theory.atoms):
             if isinstance(unit, Unit):
                 require(unit.is_ramp and degree(unit.then) == 1, "bounds need every unit to be a linear ramp")
-                self.by_subject[unit.condition >> 3] = atom, unit.condition & 7
-                depth[atom] = 1 + max(depth[m[0]] for m in unit.then if m)
-                groups.setdefault(depth[atom], []).append(atom)
-        self.layers = []
-        for _, ramps in sorted(groups.items()):
-            rows = [self.arguments[atom] for atom in ramps]
-            sources = sorted(set().union(*rows))
-            theory.budget.spend(len(rows) * len(sources))
-            self.layers.append(Layer(ramps, [(m[0] if m else -1, [row.get(m, 0) for row in rows]) for m in sources]))
+                self.arguments[atom], self.by_subject[unit.condition >> 3] = unit.then, (atom, unit.condition & 7)
+            depth.append(max([1 + depth[m[0]] for m in self.arguments.get(atom, ()) if m], default=0))
+            layers.setdefault(depth[atom], []).append(atom)
+        self.variables, *self.layers = (atoms for _, atoms in sorted(layers.items()))
+        self.sources = [sorted({m[0] for atom in atoms for m in self.arguments[atom] if m}) for atoms in self.layers]
+        self.weight_bits = {a: max(c.bit_length() for m, c in z.items() if m) for a, z in self.arguments.items()}
+        self._packed: dict[tuple[int, int], int] = {}
+
+    def packed(self, atom: int, sources: Sequence[int], width: int) -> int:
+        """A ramp's weights as the digits of one integer, in base 2^width, so that one product scales them all."""
+        if (atom, width) not in self._packed:
+            self.theory.budget.spend(len(sources) * width // 128)
+            z = self.arguments[atom]
+            self._packed[atom, width] = sum([z[a,] << k * width for k, a in enumerate(sources) if (a,) in z])
+        return self._packed[atom, width]
+
+
+class _Layer:
+    """The ramps of a layer that are not 0 throughout, once their intervals are final."""
+
+    def __init__(self, network: Network, depth: int, below: Sequence[int], above: Sequence[int]) -> None:
+        self.atoms = [atom for atom in network.layers[depth] if above[atom] > 0]
+        self.below, self.above = [max(below[a], 0) for a in self.atoms], [above[a] for a in self.atoms]
+        self.constants = [network.arguments[atom].get((), 0) for atom in self.atoms]
+        chords = [(high << SLOPE_BITS) // (high + low) for low, high in zip(self.below, self.above, strict=True)]
+        self.slopes = [(min(max(4 * s - (3 << SLOPE_BITS - 1), 0), 1 << SLOPE_BITS), s) for s in chords]
+        sizes = [max(pair).bit_length() for pair in zip(self.below, self.above, strict=True)] or [0]
+        self.kept = MULTIPLIER_BITS + max(sizes) - min(sizes)
+        # A digit holds, with its sign, any sum over the ramps of a weight times a multiplier within 2^kept of 0.
+        needed = self.kept + max([network.weight_bits[a] for a in self.atoms], default=0) + len(sizes).bit_length() + 1
+        width, sources = needed + -needed % 16, network.sources[depth]
+        self.rows = [network.packed(atom, sources, width) for atom in self.atoms]
+        self.half, size = 1 << width - 1, width // 8
+        self.length = size * len(sources)
+        self.halves = int.from_bytes(self.half.to_bytes(size, "little") * len(sources), "little")
+        alive = [(k, a) for k, a in enumerate(sources) if a not in network.arguments or above[a] > 0]
+        self.digits = [(atom, slice(k * size, k * size + size)) for k, atom in alive]
+
+    def pull_back(self, weights: list[int], multipliers: Mapping[int, int]) -> int:
+        """Move the ramps' weights to their sources by the inequality. Returns SCALE times the constant that it adds."""
+        own = [weights[atom] for atom in self.atoms]
+        wanted = [w * slopes[w > 0] >> SLOPE_BITS for w, slopes in zip(own, self.slopes, strict=True)]
+        if multipliers:
+            wanted = list(map(multipliers.get, self.atoms, wanted))
+        shift = max(max(map(int.bit_length, wanted), default=0) - self.kept, 0)
+        short = [m >> shift for m in wanted]
+        if any(short):
+            raw = sum(map(mul, short, self.rows), self.halves).to_bytes(self.length, "little")
+            for atom, digit in self.digits:
+                weights[atom] += int.from_bytes(raw[digit], "little") - self.half << shift
+        chosen = [m << shift for m in short]
+        gaps = map(max, map(mul, chosen, self.below), repeat(0), map(mul, map(sub, own, chosen), self.above))
+        total: int = sum(gaps) + (SCALE * sum(map(mul, short, self.constants)) << shift)
+        return total
 
 
 class Bounds:
-    """Intervals for each variable and each ramp's argument. They hold at every point where `unless` is false."""
+    """Intervals for each variable and each ramp's argument. They hold wherever the clause `unless` is false."""
 
-    def __init__(
-        self, network: Network, parent: Bounds | None, literals: Iterable[int], tightened: Iterable[int]
-    ) -> None:
+    def __init__(self, network: Network, parent: Bounds | None, literals: Iterable[int], tightened: set[int]) -> None:
         self.network = network
-        unknown = [None] * len(network.theory.atoms)
-        # ends[0] holds upper bounds of the negated values, ends[1] of the values.
-        self.ends: list[list[Any]] = (
-            [e.copy() for e in parent.ends] if parent else [[*unknown, -SCALE], [*unknown, SCALE]]
-        )
+        unknown = [[None] * len(network.theory.atoms)] * 2
+        self.ends: list[list[Any]] = [list(ends) for ends in (parent.ends if parent else unknown)]  # below, above
         self.unless: int = parent.unless if parent else 0
         for literal in literals:
             self._assume(literal)
         require(
-            all(ends[atom] is not None for ends in self.ends for atom in network.variables), "a variable is unbounded"
+            all(None not in (self.ends[0][a], self.ends[1][a]) for a in network.variables), "a variable has no bound"
         )
-        wanted = set(tightened)
-        self._layers: list[tuple[list[tuple[int, int, int, int, int]], list[tuple[int, list[int]]]]] = []
-        for layer in network.layers:
-            for atom in layer.ramps:
-                for side in (0, 1):
-                    if parent is None or 2 * atom + side in wanted:
-                        weight = (2 * side - 1) << PRECISION
-                        scaled = self.upper({m: weight * c for m, c in network.arguments[atom].items()}, {})
-                        self._narrow(atom, side, -(-scaled >> PRECISION))
-            self._admit(layer)
+        self._layers: list[_Layer] = []
+        for depth, atoms in enumerate(network.layers):
+            for atom, side in [(a, side) for a in atoms for side in (0, 1) if not parent or 2 * a + side in tightened]:
+                scaled = self.upper(network.arguments[atom], (2 * side - 1) << MULTIPLIER_BITS, {})
+                self._narrow(atom, side, -(-scaled >> MULTIPLIER_BITS))
+            self._layers.append(_Layer(network, depth, *self.ends))
 
     def _narrow(self, atom: int, side: int, end: int) -> None:
         if self.ends[side][atom] is None or end < self.ends[side][atom]:
             self.ends[side][atom] = end
 
     def _assume(self, literal: int) -> None:
+        """Take in a bound on one variable, or the sign of a ramp's argument."""
         self.unless |= bits(literal ^ 7)
         p = self.network.theory.polynomial(literal >> 3)
         ramp, on = self.network.by_subject.get(literal >> 3, (None, 0))
@@ -97,37 +128,14 @@ class Bounds:
                 if len(lead) == 1 and p.keys() <= {lead, ()} and lead[0] not in self.network.arguments:
                     self._narrow(lead[0], side, -((2 * side - 1) * p.get((), 0) * SCALE // p[lead]))
 
-    def _admit(self, layer: Layer) -> None:
-        """Keep, of a layer whose intervals are final, what `upper` needs: all but the ramps that are 0 throughout."""
-        below, above = self.ends
-        alive = [above[atom] > 0 for atom in layer.ramps]
-        ramps = []
-        for atom in compress(layer.ramps, alive):
-            low, high = -below[atom], above[atom]
-            chord = (high << PRECISION) // (high - min(low, 0))
-            support = min(max(4 * chord - (3 << PRECISION - 1), 0), 1 << PRECISION)
-            ramps.append((atom, low, high, chord, support))
-        is_ramp = self.network.arguments
-        columns = [(a, list(compress(c, alive))) for a, c in layer.columns if a not in is_ramp or above[a] > 0]
-        self._layers.append((ramps, columns))
-
-    def upper(self, p: Poly, multipliers: Mapping[int, int]) -> int:
-        """An upper bound of SCALE*p, for a linear `p` with integer coefficients."""
+    def upper(self, p: Poly, factor: int, multipliers: Mapping[int, int]) -> int:
+        """An upper bound of SCALE*factor*p, for a linear `p` with integer coefficients."""
         self.network.theory.budget.poll()
-        weights, total = [0] * len(self.ends[0]), 0
+        weights = [0] * len(self.ends[0])
         for monomial, c in p.items():
-            weights[monomial[0] if monomial else -1] = c
-        for ramps, columns in reversed(self._layers):
-            chosen = []
-            for atom, low, high, chord, support in ramps:
-                m = w = weights[atom]
-                if low < 0:
-                    m = multipliers[atom] if atom in multipliers else w * (chord if w > 0 else support) >> PRECISION
-                    total += max(-m * low, 0, (w - m) * high)
-                chosen.append(m)
-            for source, column in columns:
-                weights[source] += sum(map(mul, column, chosen))
-        below, above = self.ends
-        return total + sum(
-            [max(weights[atom] * above[atom], -weights[atom] * below[atom]) for atom in self.network.variables]
-        )
+            if monomial:
+                weights[monomial[0]] = factor * c
+        total: int = SCALE * factor * p.get((), 0)
+        for layer in reversed(self._layers):
+            total += layer.pull_back(weights, multipliers)
+        return total + sum([abs(weights[a]) * self.ends[weights[a] > 0][a] for a in self.network.variables])

@@ -78,13 +78,14 @@ def substitute(p: Poly, solutions: Iterable[tuple[int, Poly]], budget: Budget) -
     """`p` with each atom in turn replaced by its value."""
     p, linear = dict(p), degree(p) <= 1
     for atom, value in solutions:
+        if linear and (atom,) not in p:
+            continue
         for m in [(atom,)] if linear else [m for m in p if atom in m]:
-            if c := p.pop(m, 0):
-                image = value
-                if len(m) > 1:
-                    rest = {tuple(a for a in m if a != atom): 1}
-                    image = multiply(rest, power(value, m.count(atom), budget), budget)
-                for n, d in image.items():
-                    p[n] = p.get(n, 0) + c * d
-                    linear = linear and len(n) <= 1
+            c, image = p.pop(m), value
+            if len(m) > 1:
+                rest = {tuple(a for a in m if a != atom): 1}
+                image = multiply(rest, power(value, m.count(atom), budget), budget)
+            for n, d in image.items() if c else ():
+                p[n] = p.get(n, 0) + c * d
+                linear = linear and len(n) <= 1
     return {m: c for m, c in p.items() if c}

@@ -17,14 +17,13 @@ IMPLIES, OR, AND, NOT, RELATION, SUM, PRODUCT, POWER, ATOM = range(9)
 _RELATIONS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
 _RANGES = {"integral", "sum", "product", "maximum", "minimum"}
 _BINDERS = _RANGES | {"limit", "derivative"}
-_GREEK = "αβγδεζηθικλμνξρστυφχψωΓΔΘΛΞΦΨΩ"
-_PLAIN = re.compile(f"[A-Za-z{_GREEK}][A-Za-z0-9_{_GREEK}]*")
-_ESCAPED = re.compile(rf"[^ -_a-~{_GREEK}]|\\(?=[uU])")
+_PLAIN = re.compile("[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*")
+_ESCAPED = re.compile(r"[^ -_a-~α-ξπ-ωΓΔΘΛΞΠΣΦΨΩ]|\\(?=[uU])")  # a backquote, and what could hide or pass for another
 _RESERVED = re.compile(
-    "and|or|not|implies|where|pi|oo|inf|infinity|true|false|integer|relu|abs|sign|heaviside|max|min|mex|piecewise"
-    "|exp|log|ln|sqrt|sigmoid|softplus|erf|(a|arc)?(sin|cos|tan)h?|integral|sum|product|maximum|minimum|limit"
-    "|derivative|expectation|crootof",
-    re.IGNORECASE,
+    "e|(?i:and|or|not|implies|iff?|in|for|when|whenever|otherwise|else|then|forall|exists|mod|where|true|false"
+    "|pi|oo|inf|infinity|nan|integer|relu|abs|sign|sgn|heaviside|max|min|mex|piecewise|exp|ln|log(2|10|_.*)?|sqrt"
+    "|sigmoid|softplus|erfc?|(a|ar|arc)?(sin|cos|tan)h?|(cot|sec|csc)h?|gamma|floor|ceiling|factorial|binomial"
+    "|integral|sum|product|maximum|minimum|limit|derivative|expectation|crootof)"
 )
 _SHORT_WHOLE = 200  # characters: a text this short repeats its shared parts
 _SHORT_PART = 20  # a part this short is repeated in any text
@@ -156,7 +155,7 @@ def _row_text(rows: Sequence[Row], index: int, texts: dict[int, Text]) -> Text:
         case "derivative":
             slope = f"Derivative({plain[0]}, {plain[1] if data == 1 else f'({plain[1]}, {data})'})"
             return slope if args[1] == args[2] else f"Subs({slope}, {plain[1]}, {plain[2]})", ATOM
-    function = name(data) if op in ("call", "foreign") else "Heaviside" if op == "step" else op
+    function = name(data) if op == "call" else data if op == "foreign" else "Heaviside" if op == "step" else op
     return f"{function}({', '.join(plain)})", ATOM
 
 

@@ -110,7 +110,7 @@ class _Replay:
         for entry in bounds:
             parent, literals, tightened = items(entry, 3)
             start = None if parent is None else self.bounds[index(parent, len(self.bounds))]
-            ends = [index(end, 2 * len(self.theory.atoms)) for end in items(tightened)]
+            ends = {index(end, 2 * len(self.theory.atoms)) for end in items(tightened)}
             self.bounds.append(Bounds(self._network, start, map(self._literal, items(literals)), ends))
         for number, step in enumerate(steps):
             try:
@@ -231,5 +231,5 @@ class _Replay:
             multipliers[index(atom, len(self.theory.atoms))] = rational(text, self.budget)
         whole = all(type(c) is int for c in (*total.values(), *multipliers.values()))
         require(whole and degree(total) <= 1, "the sum must be linear, with whole weights and multipliers")
-        require(bounds.upper(total, multipliers) < (1 if strict else 0), "the bound is no contradiction")
+        require(bounds.upper(total, 1, multipliers) < (1 if strict else 0), "the bound is no contradiction")
         self.denied |= bounds.unless

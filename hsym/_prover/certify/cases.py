@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Generator, Sequence
 from typing import Any
 
-from hsym._checker.theory import POSITIVE, bits
+from hsym._checker.theory import NEGATIVE, POSITIVE, bits
 from hsym._prover.certify.deductions import Deduction, resolve
 from hsym._prover.certify.task import Task
 
@@ -57,6 +57,14 @@ class Cases:
                 result = resolve(result, subject, reason)
         return result
 
+    def assuming(self, literal: int, search: Search) -> Search:
+        """Run `search` under one more assumption, which its result may deny."""
+        before = self.denied
+        self.denied |= bits(literal ^ 7)
+        result = yield search
+        self.denied = before
+        return result
+
     def split(self, literals: Sequence[int], search: Callable[[int], Search], cover: Deduction | None = None) -> Search:
         """Search under each literal. They cover the signs of one subject, or else the clause `cover` says one holds."""
         before, joined = self.denied, cover
@@ -82,8 +90,11 @@ class Cases:
             self.imply(part, reason)
         return None
 
-    def split_disjunction(self, literal: int, parts: Sequence[int], search: Callable[[int], Search]) -> Search:
-        """Search under each way in which the gate of `literal` can fail."""
+    def split_literal(self, literal: int, search: Callable[[int], Search]) -> Search:
+        """Search under each way in which a gate can fail, or a polynomial can be other than 0."""
+        parts = self.task.theory.subjects[literal >> 3]
+        if isinstance(parts, dict):
+            return self.split([literal ^ POSITIVE, literal ^ NEGATIVE], search)
         ways = [part ^ 7 for part in parts]
         return self.split(ways, search, self.task.axiom(literal & ~7 | POSITIVE, *ways))
 

@@ -18,7 +18,7 @@ Product = tuple[Number, Sequence[int], Poly]  # weight * facts * factor^2, as in
 
 
 class Found(Exception):
-    """Ends a search with a counterexample: values of atoms, among them the variables."""
+    """Ends a search with a likely counterexample: values of atoms, among them the variables."""
 
     def __init__(self, point: dict[int, Fraction]) -> None:
         self.point = point

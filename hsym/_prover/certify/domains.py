@@ -7,9 +7,10 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from hsym._checker.polynomials import Poly, degree, is_constant
-from hsym._checker.roots import find_solution
+from hsym._checker.roots import dense, find_solution, sign_at
 from hsym._checker.theory import NEGATIVE, POSITIVE, ZERO
-from hsym._prover.certify.deductions import Deduction, Found, Stuck, linear, roots
+from hsym._prover.certify.cases import Cases
+from hsym._prover.certify.deductions import Deduction, Found, Stuck, linear, resolve, roots
 from hsym._prover.certify.simplex import Simplex
 from hsym._prover.certify.task import Task, sign_of
 
@@ -40,6 +41,18 @@ def constant_conflict(fact: Fact) -> Deduction | None:
     return linear([literal], [1 if sign == POSITIVE else -1], equations_of([fact]))
 
 
+def restate(cases: Cases, equation: Fact) -> int:
+    """Make the value of an equation a subject of its own, and assume that it is 0."""
+    scale, subject = cases.task.theory.subject_of(equation.value)
+    if subject != equation.literal >> 3:
+        below, above = (
+            linear([8 * subject + sign, equation.literal], [way, -way / Fraction(scale)], equations_of([equation]))
+            for sign, way in ((NEGATIVE, -1), (POSITIVE, 1))
+        )
+        cases.imply(8 * subject + ZERO, resolve(below, subject, above))
+    return subject
+
+
 def solve_in_one_atom(task: Task, facts: Sequence[Fact]) -> Deduction | Fraction | None:
     """Why the facts have no common solution, or a rational one, or None if only an irrational one was found."""
     task.effort += 150
@@ -49,8 +62,6 @@ def solve_in_one_atom(task: Task, facts: Sequence[Fact]) -> Deduction | Fraction
     if cell[0] == cell[1]:
         return Fraction(cell[0])
     from flint import fmpq, fmpq_poly
-
-    from hsym._checker.roots import dense, sign_at
 
     for fact in facts:
         for root, _ in fmpq_poly([fmpq(c) for c in dense(fact.value)]).roots() if fact.value else ():
@@ -67,11 +78,11 @@ class Polyhedron:
         self.task = task
         self.facts: dict[int, Fact] = {}  # by column, in the order pushed
         self._simplex = Simplex(task)
+        self._feasible = True  # whether the simplex's point meets the facts
 
     def push(self, fact: Fact) -> Deduction | None:
         """Add a fact whose signs are convex. After a conflict too, it stays until it is popped."""
-        column = self._simplex.add(fact.value)
-        return self._restrict(column, fact)
+        return self._restrict(self._simplex.add(fact.value), fact)
 
     def pop(self) -> None:
         self._simplex.remove(self.facts.popitem()[0])
@@ -88,8 +99,6 @@ class Polyhedron:
                 break
         self.pop()
         return found
-
-    _feasible = True  # whether the simplex's point meets the facts
 
     def _restrict(self, column: int, fact: Fact) -> Deduction | None:
         self.facts[column] = fact

@@ -7,11 +7,13 @@ from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from typing import Any
 
+from hsym._checker import TooLarge
 from hsym._checker.polynomials import Poly, combine, degree, is_constant, primitive, substitute
 from hsym._checker.theory import MIRRORED, NEGATIVE, POSITIVE, ZERO, Value
 from hsym._core.graph import RELATIONS, Node, affine, const, make, mul, var
 from hsym._core.problem import Problem, Step
 from hsym._core.rows import text_of
+from hsym._prover.certify.deductions import NONZERO
 from hsym._prover.certify.domains import Fact, Line, Polyhedron
 from hsym._prover.certify.task import Task
 
@@ -19,7 +21,7 @@ _MOST_UNITS = 12
 _MOST_CASES = 16
 _MOST_TERMS = 12
 _LONGEST_TEXT = 240
-_RELATIONS = {NEGATIVE: "lt", ZERO: "eq", NEGATIVE | ZERO: "le", POSITIVE: "gt", 5: "ne", POSITIVE | ZERO: "ge"}
+_RELATIONS = {NEGATIVE: "lt", ZERO: "eq", NEGATIVE | ZERO: "le", POSITIVE: "gt", NONZERO: "ne", POSITIVE | ZERO: "ge"}
 _RULES = {
     "linear": "by a weighted sum of linear facts",
     "products": "by a sum of products of facts and squares",
@@ -43,14 +45,15 @@ def explain(task: Task, problem: Problem, place: Mapping[Node, int], certificate
     if not certificate["steps"]:
         steps.append(_normal_form(task, claim, sides))
     elif sides and not count and (table := _table(task, [side.top for side in sides])):
-        steps.append(Step("Split where each unit changes its formula, and compare the two sides:", table=table))
+        where = " wherever the hypotheses hold" if problem.given else ""
+        steps.append(Step(f"Split where each unit changes its formula, and compare the two sides{where}:", table=table))
     leaves = Counter(step[0] for step in certificate["steps"] if step[0] in _RULES)
     if leaves:
-        ways = ", ".join(f"{count:,} {_RULES[rule]}" for rule, count in leaves.items())
+        ways = ", ".join(f"{n:,} {_RULES[rule]}" if len(leaves) > 1 else _RULES[rule] for rule, n in leaves.items())
         steps.append(
-            Step(f"Suppose that the claim fails. That leads to {_counted(leaves.total(), 'contradiction')}: {ways}.")
+            Step(f"Suppose that the claim fails. That leads to {_counted(leaves.total(), 'contradiction')}, {ways}.")
         )
-    steps += _identities(task, certificate["steps"]) if leaves["products"] <= 3 else []
+    steps += _identities(task, certificate["steps"]) if leaves["products"] == 1 else []
     return (*steps, Step("The checker replayed the certificate in exact rational arithmetic."))
 
 
@@ -106,7 +109,7 @@ def _product(task: Task, literals: list[int], written: list[Any]) -> Node | None
     powers = [({tuple(atoms): Fraction(c) for c, atoms in written}, 1 + is_squared)]
     for literal in literals:
         p = task.theory.polynomial(literal >> 3)
-        powers.append((p, 2) if literal & 7 == 5 else (combine([(-1 if literal & NEGATIVE else 1, p)]), 1))
+        powers.append((p, 2) if literal & 7 == NONZERO else (combine([(-1 if literal & NEGATIVE else 1, p)]), 1))
     nodes = [(_node(task, p), n) for p, n in powers]
     return mul(*(node**n for node, n in nodes if node)) if all(node for node, _ in nodes) else None
 
@@ -124,10 +127,11 @@ def _table(task: Task, sides: list[Poly]) -> list[tuple[str, ...]] | None:
     parts = task.theory.subjects[goal >> 3]
     for literal in parts if isinstance(parts, tuple) and goal & POSITIVE else ():
         p = task.theory.subjects[literal >> 3]
-        if isinstance(p, dict) and degree(p) == 1 and not task.support(literal >> 3) and literal & 7 != 5:
-            # The denied claim may be such a literal as well, and must not narrow the table.
-            if p != _primitive_difference(sides) and domain.push(Fact(literal, p, frozenset())):
-                return None
+        if not isinstance(p, dict) or degree(p) != 1 or task.support(literal >> 3) or literal & 7 == NONZERO:
+            continue
+        # The denied claim may be such a literal as well, and must not narrow the table.
+        if p != _primitive_difference(sides) and domain.push(Fact(literal, p, frozenset())):
+            return None
     rows: list[tuple[str, ...]] = [("case", "left side", "right side")]
     try:
         for conditions, solutions in _cases(task, domain, needed, [], []):
@@ -135,7 +139,7 @@ def _table(task: Task, sides: list[Poly]) -> list[tuple[str, ...]] | None:
             if len(rows) > _MOST_CASES or not all(values):
                 return None
             rows.append((_condition_text(task, conditions), *(text_of(value) for value in values if value)))
-    except _TooMany:
+    except (_TooMany, TooLarge):
         return None
     return rows
 
@@ -154,14 +158,14 @@ def _cases(
         return
     atom, unit = units[0], task.units[units[0]]
     p = substitute(task.theory.polynomial(unit.condition >> 3), solutions, task.budget())
-    if degree(p) > 4 or len(p) > _MOST_TERMS:
+    if degree(p) > (4 if isinstance(domain, Line) else 1) or len(p) > _MOST_TERMS:
         raise _TooMany
     on = Fact(unit.condition, p, frozenset())
     ways = [(on.with_signs(~unit.condition & 7), unit.otherwise), (on, unit.then)]
     if unit.is_ramp and (missing := domain.missing_side(on)):
         ways = [ways[missing[0] != unit.condition & 7]]
     else:
-        signed = [(f.with_signs(s), v) for f, v in ways for s in ((1, 4) if f.literal & 7 == 5 else (f.literal & 7,))]
+        signed = [(fact.with_signs(signs), value) for fact, value in ways for signs in _convex_parts(fact.literal & 7)]
         ways = [way for way in sorted(signed, key=lambda way: _leftmost_first(way[0])) if _is_possible(domain, way[0])]
     for fact, value in ways:
         decided = [(atom, substitute(value, solutions, task.budget())), *solutions]
@@ -171,6 +175,10 @@ def _cases(
             domain.push(fact)
             yield from _cases(task, domain, units[1:], [*conditions, fact], decided)
             domain.pop()
+
+
+def _convex_parts(signs: int) -> tuple[int, ...]:
+    return (NEGATIVE, POSITIVE) if signs == NONZERO else (signs,)
 
 
 def _is_possible(domain: Line | Polyhedron, fact: Fact) -> bool:

@@ -6,11 +6,11 @@ point violates, and it learns a clause from each conflict.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from hsym._checker.theory import NEGATIVE, POSITIVE, ZERO
-from hsym._prover.certify.deductions import NONZERO, Deduction, Found, Stuck, linear, resolve
-from hsym._prover.certify.simplex import ANY, Simplex
+from hsym._prover.certify.deductions import NONZERO, Deduction, Found, linear, resolve
+from hsym._prover.certify.simplex import ANY, Paused, Simplex
 from hsym._prover.certify.task import Task
 
 _DECAY = 0.95
@@ -26,10 +26,10 @@ def subjects_in(clause: int) -> list[int]:
 
 
 class Learning:
-    """Refutes the goals from the axioms of `units`; other units count as free. If `exact`, a model is a witness."""
+    """Refutes the goals from the axioms of `units`. Other units, and products, count as free variables."""
 
-    def __init__(self, task: Task, units: Sequence[int], *, exact: bool, known: Iterable[Deduction] = ()) -> None:
-        self._task, self._exact = task, exact
+    def __init__(self, task: Task, units: Sequence[int]) -> None:
+        self._task = task
         size = len(task.theory.subjects)
         self._signs = [ANY] * size
         self._possible = (1 << 3 * size) - 1  # the same signs, laid out as a clause
@@ -41,7 +41,7 @@ class Learning:
         self._bump = 1.0
         self._conflicts, self._next_restart = 0, _FIRST_RESTART
 
-        self._clauses = [(c, subjects_in(c.clause)) for c in self._relevant_clauses(units, list(known))]
+        self._clauses = [(c, subjects_in(c.clause)) for c in self._relevant_clauses(units)]
         self._simplex = Simplex(task)
         self._columns: dict[int, int] = {}
         self._gates: list[tuple[int, tuple[int, ...]]] = []
@@ -63,9 +63,9 @@ class Learning:
                 self._first_conflict = clause
         self._clauses = [(c, s) for c, s in self._clauses if len(s) > 1 or (s and c.clause >> 3 * s[0] == NONZERO)]
 
-    def _relevant_clauses(self, units: Sequence[int], clauses: list[Deduction]) -> list[Deduction]:
+    def _relevant_clauses(self, units: Sequence[int]) -> list[Deduction]:
         task = self._task
-        clauses += [task.axiom(goal) for goal in task.goals]
+        clauses = [task.axiom(goal) for goal in task.goals]
         for atom in units:
             on, off, *convex = (task.axiom(*literals) for literals in task.unit_axioms(atom))
             clauses += [resolve(on, task.units[atom].condition >> 3, off), *convex] if convex else [on, off]
@@ -80,7 +80,10 @@ class Learning:
         task = self._task
         while task.effort < until:
             task.deadline.check()
-            conflict = self._first_conflict or self._propagate() or self._linear_conflict()
+            try:
+                conflict = self._first_conflict or self._propagate() or self._linear_conflict(until)
+            except Paused:
+                break
             if conflict is None:
                 self._decide()
             elif not (learned := self._analyse(conflict)).clause:
@@ -138,8 +141,8 @@ class Learning:
                 kept.append(entry)
         return None
 
-    def _linear_conflict(self) -> Deduction | None:
-        if (conflict := self._simplex.check()) is None:
+    def _linear_conflict(self, until: int) -> Deduction | None:
+        if (conflict := self._simplex.check(until + 100)) is None:
             return None
         return linear([8 * self._subjects[c] + signs for c, signs, _ in conflict], [w for _, _, w in conflict])
 
@@ -160,8 +163,6 @@ class Learning:
                         best = activity[subject], subject, wanted
         self._task.effort += 5 + len(self._clauses) // 4 + len(self._columns) // 2
         if best is None:
-            if not self._exact:
-                raise Stuck
             raise Found({m[0]: value for m, value in self._simplex.point().items() if len(m) == 1})
         _, subject, wanted = best
         self._levels.append((len(self._trail), self._possible))

@@ -12,8 +12,8 @@ from hsym._checker.polynomials import Poly, combine, constant, degree, is_consta
 from hsym._checker.theory import MIRRORED, NEGATIVE, POSITIVE, ZERO
 from hsym._prover.certify.cases import Cases, Driver, Search
 from hsym._prover.certify.combinations import Identities, atoms_in
-from hsym._prover.certify.deductions import NONZERO, Deduction, Found, Stuck, denial, linear, products, resolve
-from hsym._prover.certify.domains import Fact, constant_conflict, equations_of, solve_in_one_atom
+from hsym._prover.certify.deductions import NONZERO, Deduction, Found, Stuck, denial, products
+from hsym._prover.certify.domains import Fact, constant_conflict, equations_of, restate, solve_in_one_atom
 from hsym._prover.certify.task import Task, evaluate, sign_of
 
 _LINES_TRIED = 12
@@ -56,7 +56,7 @@ class _Conjunction(Cases):
     def _eliminate_equations(self, facts: list[Fact], solved: Solutions) -> tuple[list[Fact], Solutions]:
         while solvable := [f for f in facts if f.literal & 7 == ZERO and solve(f.value)]:
             equation = min(solvable, key=lambda fact: (degree(fact.value), len(fact.value)))
-            subject = self._restate(equation)
+            subject = restate(self, equation)
             if (solution := solve(self.task.theory.polynomial(subject))) is None:
                 break
             solved += (solution,)
@@ -69,17 +69,6 @@ class _Conjunction(Cases):
                 if f is not equation
             ]
         return facts, solved
-
-    def _restate(self, equation: Fact) -> int:
-        """The subject that is the equation's value, assumed to be 0."""
-        scale, subject = self.task.theory.subject_of(equation.value)
-        if subject != equation.literal >> 3:
-            below, above = (
-                linear([8 * subject + sign, equation.literal], [way, -way / Fraction(scale)], equations_of([equation]))
-                for sign, way in ((NEGATIVE, -1), (POSITIVE, 1))
-            )
-            self.imply(8 * subject + ZERO, resolve(below, subject, above))
-        return subject
 
     # ---- One atom at a time ----
 

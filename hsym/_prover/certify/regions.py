@@ -6,21 +6,25 @@ variables, and it is the only search that sees polynomial pieces.
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
+
 from hsym._checker.polynomials import Poly, combine, is_constant, substitute
-from hsym._checker.theory import MIRRORED, NEGATIVE, POSITIVE, ZERO
+from hsym._checker.theory import MIRRORED, NEGATIVE, POSITIVE, TRUE, ZERO
 from hsym._prover.certify.cases import Cases, Search
 from hsym._prover.certify.deductions import NONZERO, Deduction, resolve
-from hsym._prover.certify.domains import Equations, Fact, Line, Polyhedron, constant_conflict
+from hsym._prover.certify.domains import Equations, Fact, Line, Polyhedron, constant_conflict, restate
 from hsym._prover.certify.task import Task
 
 Literals = tuple[int, ...]
+
+_RESTATING_DEPTH = 24
 
 
 class Regions(Cases):
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         self.domain = Line(task, *task.variables) if len(task.variables) == 1 else Polyhedron(task)
-        self._values: dict[int, tuple[Poly, Equations]] = {}  # of the units decided in this branch
+        self.values: dict[int, tuple[Poly, Equations]] = {}  # of the units decided in this branch
         self._waits: dict[int, int] = {}
 
     def search(self) -> Search:
@@ -30,7 +34,7 @@ class Regions(Cases):
         """Refute the `pending` literals, which are assumed. If a `case` of a unit is given, its condition is too."""
         task, mark, pushed = self.task, len(self.trail), 0
         if case:
-            self._decide(*case)
+            self.decide(*case)
         result: Deduction | None = None
         ready, needed = self._next(pending, decided)
         while result is None:
@@ -39,19 +43,19 @@ class Regions(Cases):
                 pending = tuple([literal for literal in pending if literal != ready])
                 parts = task.theory.subjects[ready >> 3]
                 if isinstance(parts, dict) and ready & 7 != NONZERO:
-                    result = self.domain.push(self._fact(ready))
+                    result = self.domain.push(self.fact(ready))
                     pushed += 1
                 elif isinstance(parts, tuple) and (ready & POSITIVE or not parts):
                     result = self.open_conjunction(ready, parts)
                     pending += parts
                 else:
-                    result = yield from self._split_literal(ready, pending, decided)
+                    result = yield from self._split_pending(ready, pending, decided)
             elif undecided := needed & ~decided:
                 task.deadline.check()
                 bit = undecided & -undecided
                 decided |= bit
                 atom = task.order[bit.bit_length() - 1]
-                if not self._is_settled(atom):
+                if not self.is_settled(atom):
                     result = yield from self._split_unit(atom, pending, decided)
             else:
                 result = self.domain.settle()
@@ -83,23 +87,17 @@ class Regions(Cases):
             return 0
         return self.task.support(literal >> 3)
 
-    def _split_literal(self, literal: int, pending: Literals, decided: int) -> Search:
-        def search(way: int) -> Search:
-            return self.explore((way, *pending), decided)
-
-        parts = self.task.theory.subjects[literal >> 3]
-        if isinstance(parts, tuple):
-            return (yield from self.split_disjunction(literal, parts, search))
-        return (yield from self.split([literal ^ POSITIVE, literal ^ NEGATIVE], search))
+    def _split_pending(self, literal: int, pending: Literals, decided: int) -> Search:
+        return self.split_literal(literal, lambda way: self.explore((way, *pending), decided))
 
     # ---- Units ----
 
-    def _fact(self, literal: int) -> Fact:
-        return Fact(literal, *self._reduce(self.task.theory.polynomial(literal >> 3)))
+    def fact(self, literal: int) -> Fact:
+        return Fact(literal, *self.reduce(self.task.theory.polynomial(literal >> 3)))
 
-    def _reduce(self, p: Poly) -> tuple[Poly, Equations]:
+    def reduce(self, p: Poly) -> tuple[Poly, Equations]:
         """`p` in the variables alone."""
-        values, terms = self._values, []
+        values, terms = self.values, []
         uses: Equations = frozenset()
         for monomial, c in p.items():
             if len(monomial) > 1 and (inside := [atom for atom in dict.fromkeys(monomial) if atom in values]):
@@ -114,12 +112,12 @@ class Regions(Cases):
         self.task.effort += 3 + len(p)
         return combine(terms), uses
 
-    def _is_settled(self, atom: int) -> bool:
+    def is_settled(self, atom: int) -> bool:
         """Decide a ramp whose argument keeps one sign here."""
         unit = self.task.units[atom]
         if not unit.is_ramp:
             return False
-        fact = self._fact(unit.condition)
+        fact = self.fact(unit.condition)
         if is_constant(fact.value):
             side = NEGATIVE if fact.value.get((), 0) > 0 else POSITIVE
             side = side if fact.value else unit.condition & 7
@@ -127,7 +125,7 @@ class Regions(Cases):
         else:
             missing = self.domain.missing_side(fact)
         if missing is not None:
-            self._decide(atom, int(missing[0] == unit.condition & 7), missing[1], fact)
+            self.decide(atom, int(missing[0] == unit.condition & 7), missing[1], fact)
         return missing is not None
 
     def _split_unit(self, atom: int, pending: Literals, decided: int) -> Search:
@@ -138,7 +136,7 @@ class Regions(Cases):
             off = on & ~7 | MIRRORED[on & 7]
         return self.split([off, on], lambda way: self.explore((way, *pending), decided, (atom, int(way == off))))
 
-    def _decide(self, atom: int, case: int, because: Deduction | None = None, argument: Fact | None = None) -> None:
+    def decide(self, atom: int, case: int, because: Deduction | None = None, argument: Fact | None = None) -> None:
         """Give a unit its value `then` (case 0) or `otherwise` (case 1), whose condition holds by `because`."""
         unit = self.task.units[atom]
         unless, equation = self.task.theory.axioms[unit.first_axiom + case]
@@ -148,5 +146,39 @@ class Regions(Cases):
             value = argument.value if unit.condition & POSITIVE else {m: -c for m, c in argument.value.items()}
             uses = argument.uses
         else:
-            value, uses = self._reduce(unit.otherwise if case else unit.then)
-        self._values[atom] = value, uses | {(atom, equation >> 3)}
+            value, uses = self.reduce(unit.otherwise if case else unit.then)
+        subject = equation >> 3
+        if uses and self.task.depth[atom] % _RESTATING_DEPTH == 0:
+            # Every step lists the equations behind it, so a long chain of them is replaced by its result.
+            sign = self.task.theory.polynomial(subject)[atom,]
+            subject = restate(self, Fact(equation, combine([(sign, {(atom,): 1}), (-sign, value)]), uses))
+            uses = frozenset()
+        self.values[atom] = value, uses | {(atom, subject)}
+
+
+class Conjunctions(Regions, ABC):
+    """Goes through the ways in which the claim can fail, each a conjunction of literals with convex signs."""
+
+    @abstractmethod
+    def refute_conjunction(self, literals: Literals) -> Search: ...
+
+    def search(self) -> Search:
+        return self.refute_goals(lambda goals: self._conjunctions(goals, ()))
+
+    def _conjunctions(self, pending: Literals, plain: Literals) -> Search:
+        mark, choices, waiting = len(self.trail), [], list(pending)
+        for literal in waiting:
+            parts = self.task.theory.subjects[literal >> 3]
+            if isinstance(parts, dict) and literal & 7 != NONZERO:
+                plain += (literal,) if literal != TRUE else ()
+            elif isinstance(parts, tuple) and (literal & POSITIVE or not parts):
+                if conflict := self.open_conjunction(literal, parts):
+                    return self.retract(mark, conflict)
+                waiting += [part for part in parts if part not in waiting]
+            else:
+                choices.append(literal)
+        if choices:
+            search = self.split_literal(choices[0], lambda way: self._conjunctions((way, *choices[1:]), plain))
+        else:
+            search = self.refute_conjunction(plain)
+        return self.retract(mark, (yield search))

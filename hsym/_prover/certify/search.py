@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Protocol
 
 from hsym._checker import FORMAT, Rejected, TooLarge
+from hsym._checker.polynomials import Poly, degree
 from hsym._checker.reading import Budget, read_rows
 from hsym._core.deadline import Deadline
 from hsym._core.graph import Node, const
@@ -20,10 +20,12 @@ from hsym._prover.certify.deductions import Deduction, Found, Stuck, write_steps
 from hsym._prover.certify.explain import explain
 from hsym._prover.certify.learning import Learning
 from hsym._prover.certify.regions import Regions
+from hsym._prover.certify.separable import Separable, groups_of
 from hsym._prover.certify.task import Task
 
 _SLICE = 2000  # of effort
-_FEW_UNITS = 24  # past this, a claim is treated as a network
+_FEW_UNITS, _MANY_UNITS = 10, 30
+_MOST_RAMPS = 6000  # the float bounds use dense matrices
 
 
 class Engine(Protocol):
@@ -70,7 +72,8 @@ def _certify(problem: Problem, deadline: Deadline, instances: Sequence[tuple[Lem
     try:
         proof = _race(task)
     except Found as found:
-        return _refuted(task, found.point)
+        point = {name: const(found.point.get(atom, 0)) for atom, name in task.variables.items()}
+        return Outcome("refuted", ("checker",), point=point)
     bounds, steps = write_steps(proof, len(task.theory.axioms))
     certificate = {
         "format": FORMAT,
@@ -86,14 +89,8 @@ def _certify(problem: Problem, deadline: Deadline, instances: Sequence[tuple[Lem
     return Outcome("proved", ("checker",), steps=explain(task, problem, place, certificate), certificate=certificate)
 
 
-def _refuted(task: Task, values: Mapping[int, Fraction]) -> Outcome:
-    if not task.meets_goals(values):
-        raise Stuck("No certificate was found over the real numbers")
-    point = {name: const(values.get(atom, 0)) for atom, name in task.variables.items()}
-    return Outcome("refuted", ("checker",), point=point)
-
-
 def _race(task: Task) -> Deduction:
+    """The first proof found. Raises `Found` only with a point that is confirmed."""
     for goal in task.goals:
         if not task.axiom(goal).clause:
             return task.axiom(goal)
@@ -105,6 +102,10 @@ def _race(task: Task) -> Deduction:
             entrant.engine = entrant.engine or entrant.start()
             if proof := entrant.engine.advance(task.effort + _SLICE):
                 return proof
+        except Found as found:
+            if task.meets_goals(found.point):
+                raise
+            entrants.remove(entrant)
         except Stuck as stuck:
             entrants.remove(entrant)
             reason = str(stuck) or reason
@@ -113,10 +114,50 @@ def _race(task: Task) -> Deduction:
 
 
 def _entrants(task: Task) -> list[_Entrant]:
-    """Each search with its share of the effort. The number of regions grows as a power of the number of variables."""
-    units, is_linear, inputs = task.needed_units(task.goals), task.is_linear(), len(task.variables)
-    learning = _Entrant(lambda: Learning(task, units, exact=is_linear), 0.1 if inputs == 1 else 1)
-    regions = _Entrant(
-        lambda: Driver(task, Regions(task).search()), 1 if inputs == 1 or not is_linear else 1 / inputs**2
+    """Each search that may suit the claim, with its share of the effort."""
+    units, is_linear, inputs = task.needed_units(task.goals), task.is_linear(), max(len(task.variables), 1)
+    learning = _Entrant(lambda: Learning(task, units), 0.03 if inputs == 1 else 1, delay=20_000 * (inputs == 1))
+    regions = _Entrant(lambda: Driver(task, Regions(task).search()), 1)
+    if is_linear and inputs > 1:
+        # The number of regions is a power of the number of units, and the exponent is the number of variables.
+        regions.share, regions.delay = 8 / inputs**3, 250_000
+    entrants = [learning, regions]
+    if inputs > 3 and _has_separable_sum(task):
+        entrants.append(_Entrant(lambda: Driver(task, Separable(task).search()), 1, delay=5_000))
+    if len(units) > _MANY_UNITS:
+        # A claim about a network's outputs often holds whatever the layers below them compute.
+        entrants.append(_Entrant(lambda: Learning(task, units[-_FEW_UNITS:]), 0.1))
+    if len(units) > _FEW_UNITS and is_linear and _is_boxed_network(task):
+        networks = _Entrant(lambda: _networks(task), 1, delay=60_000)
+        if inputs == 1:
+            networks.delay = 500_000 if max(len(task.units[atom].then) for atom in units) < _FEW_UNITS else 50_000
+        elif len(units) > _MANY_UNITS:
+            networks.delay, learning.delay, learning.share, regions.share = 1, 200_000, 0.1, 0.1 * regions.share
+        entrants.append(networks)
+    return entrants
+
+
+def _goal_polynomials(task: Task) -> list[tuple[int, Poly]]:
+    meanings = [(subject, task.theory.subjects[subject]) for subject in task.beneath(goal >> 3 for goal in task.goals)]
+    return [(subject, p) for subject, p in meanings if isinstance(p, dict)]
+
+
+def _has_separable_sum(task: Task) -> bool:
+    sums = (p for subject, p in _goal_polynomials(task) if len(p) < 2000 and (task.support(subject) or degree(p) > 1))
+    return any(
+        len(groups) > 1 and sum(len(own) for own, _ in groups) > 3 for groups in (groups_of(task, p) for p in sums)
     )
-    return [learning, regions]
+
+
+def _is_boxed_network(task: Task) -> bool:
+    """Whether all units are linear ramps, and hypotheses that look like bounds mention every variable."""
+    if len(task.units) > _MOST_RAMPS or not all(u.is_ramp and degree(u.then) == 1 for u in task.units.values()):
+        return False
+    simple = [s for s, _ in _goal_polynomials(task) if task.support(s).bit_count() <= 3 * len(task.variables)]
+    return task.variables_of(atom for s in simple for atom in task.atoms_of(s)) == task.variables.keys()
+
+
+def _networks(task: Task) -> Engine:
+    from hsym._prover.certify.networks import Networks
+
+    return Driver(task, Networks(task).search())

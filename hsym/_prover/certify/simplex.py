@@ -21,6 +21,10 @@ Row = dict[int, int]  # a sum that is 0, in which its own basic column has a neg
 Conflict = list[tuple[int, int, int]]  # (column, the signs needed of it, weight), as the rule `linear` wants them
 
 
+class Paused(Exception):
+    """A check used up its share of effort. Calling it again goes on from there."""
+
+
 class Simplex:
     def __init__(self, task: Task) -> None:
         self._task = task
@@ -30,6 +34,7 @@ class Simplex:
         self._columns: dict[Monomial, int] = {(): _ONE}
         self._removed: set[int] = set()
         self._numbers = count()
+        self._pivots = 0  # since the bounds last changed
 
     def column(self, monomial: Monomial) -> int:
         if monomial not in self._columns:
@@ -37,11 +42,12 @@ class Simplex:
         return self._columns[monomial]
 
     def add(self, p: Poly) -> int:
-        """A new column, equal to `p`, whose coefficients are integers."""
-        terms = [(self.column(monomial), c) for monomial, c in p.items()]
+        """A new column, equal to `p`."""
+        below = math.lcm(*[c.denominator for c in p.values()])
+        terms = [(self.column(monomial), c.numerator * (below // c.denominator)) for monomial, c in p.items()]
         new = next(self._numbers)
         row = dict(terms)
-        row[new] = -1
+        row[new] = -below
         for column, _ in terms:
             if column in self._rows:
                 row = _eliminate(row, column, self._rows[column])
@@ -55,6 +61,7 @@ class Simplex:
             self._removed.add(column)  # it stays as a free column until it next becomes basic
 
     def restrict(self, column: int, signs: int) -> None:
+        self._pivots = 0
         if signs & NEGATIVE and signs & POSITIVE:
             self._bounds.pop(column, None)
         else:
@@ -70,14 +77,14 @@ class Simplex:
         value = self._offsets.get(column, 0) if row is None else row.get(_ONE) or self._infinitesimal(row, column)
         return POSITIVE if value > 0 else NEGATIVE if value else ZERO
 
-    def check(self) -> Conflict | None:
-        """Move to a point that meets every bound, or say why there is none."""
+    def check(self, until: float = math.inf) -> Conflict | None:
+        """Move to a point that meets every bound, or say why there is none. Raises `Paused` past an effort."""
         bounds, rows = self._bounds, self._rows
-        for pivots in count():
-            violated = self._violated()
-            if not violated:
-                break
-            careful = pivots > 20 + len(rows)  # Bland's rule, which cannot cycle
+        while violated := self._violated():
+            if self._task.effort > until:
+                raise Paused
+            self._pivots += 1
+            careful = self._pivots > 20 + 2 * len(rows)  # Bland's rule, which cannot cycle
             choices = []
             for basic, way in violated:
                 row = rows[basic]

@@ -52,7 +52,7 @@ class Task:
         self.order = sorted(self.units, key=self.depth.__getitem__)
         self._atom_supports = dict.fromkeys(self.variables, 0)
         for place, atom in enumerate(self.order):
-            self._atom_supports[atom] = self._support_of(self._reads[atom]) | 1 << place
+            self._atom_supports[atom] = self.support_of(self._reads[atom]) | 1 << place
         self._supports: dict[int, int] = {}
 
     def budget(self) -> Budget:
@@ -89,7 +89,7 @@ class Task:
         if subject not in self._supports:
             meaning = self.theory.subjects[subject]
             if isinstance(meaning, dict):
-                self._supports[subject] = self._support_of(self.atoms_of(subject))
+                self._supports[subject] = self.support_of(self.atoms_of(subject))
             else:
                 for s in self.beneath([subject]):
                     if s not in self._supports and isinstance(parts := self.theory.subjects[s], tuple):
@@ -107,30 +107,46 @@ class Task:
         meanings = [self.theory.subjects[s] for s in subjects] + [p for u in units for p in (u.then, u.otherwise)]
         return all(degree(p) <= 1 for p in meanings if isinstance(p, dict))
 
+    def variables_of(self, atoms: Iterable[int]) -> frozenset[int]:
+        atoms = set(atoms)
+        read = atoms.union(*[self._reads[self.order[place]] for place in members(self.support_of(atoms))])
+        return frozenset(read & self.variables.keys())
+
     def meets_goals(self, point: Mapping[int, Fraction]) -> bool:
         """Whether these values of the variables are a counterexample, taking every `integer` to hold."""
-        values: dict[int, Number] = {atom: point.get(atom, 0) for atom in self.variables}
-        signs: dict[int, int] = {}
-
-        def holds(literal: int) -> bool:
-            for s in self.beneath([literal >> 3]):
-                if s not in signs:
-                    p = self.theory.subjects[s]
-                    is_gate = isinstance(p, tuple)
-                    signs[s] = sign_of(evaluate(p, values) if not is_gate else all(signs[f >> 3] & f for f in p))
-            return bool(signs[literal >> 3] & literal)
-
-        for atom, unit in self.units.items():
-            self.deadline.check()
-            if unit.is_ramp:
-                values[atom] = max(evaluate(unit.then, values), 0)
-            else:
-                values[atom] = evaluate(unit.then if holds(unit.condition) else unit.otherwise, values)
-        return all(map(holds, self.goals))
+        return all(map(Valuation(self, point).holds, self.goals))
 
     def _atoms_read(self, unit: Unit) -> set[int]:
         values = {atom for p in (unit.then, unit.otherwise) for monomial in p for atom in monomial}
         return values if unit.is_ramp else values | self.atoms_of(unit.condition >> 3)
 
-    def _support_of(self, atoms: Iterable[int]) -> int:
+    def support_of(self, atoms: Iterable[int]) -> int:
         return reduce(operator.or_, map(self._atom_supports.__getitem__, atoms), 0)
+
+
+class Valuation:
+    """Exact values at a point, computed as they are needed. A variable that the point lacks is 0."""
+
+    def __init__(self, task: Task, point: Mapping[int, Fraction]) -> None:
+        self._task = task
+        self._values = {atom: value for atom, value in point.items() if atom in task.variables}
+        self._signs: dict[int, int] = {}
+        self._known = 0  # a support
+
+    def value(self, p: Poly) -> Fraction:
+        needed = self._task.support_of({atom for monomial in p for atom in monomial}) & ~self._known
+        self._known |= needed
+        for atom in map(self._task.order.__getitem__, members(needed)):
+            self._task.deadline.check()
+            unit = self._task.units[atom]
+            value = evaluate(unit.then if unit.is_ramp or self.holds(unit.condition) else unit.otherwise, self._values)
+            self._values[atom] = max(value, Fraction(0)) if unit.is_ramp else value
+        return evaluate(p, self._values)
+
+    def holds(self, literal: int) -> bool:
+        for subject in self._task.beneath([literal >> 3]):
+            if subject not in self._signs:
+                p = self._task.theory.subjects[subject]
+                value = self.value(p) if isinstance(p, dict) else all(self._signs[f >> 3] & f for f in p)
+                self._signs[subject] = sign_of(value)
+        return bool(self._signs[literal >> 3] & literal)

@@ -21,7 +21,9 @@ _HOMES = {
     "_ask": "bounds check derive induct prove series",
     "_approximation.approximate": "approximate",
     "_ledger": "Claim claim",
-    "_display": "latex plot sliders",
+    "_results.latex": "latex",
+    "_display.plots": "plot",
+    "_display.notebook": "load_ipython_extension sliders",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
 _MODULES = ("continuous", "kernels", "networks", "polynomials", "rewrite", "splines")

@@ -13,7 +13,7 @@ from hsym._core.errors import HsymError, InputError
 from hsym._core.graph import BINDERS, FALSE, RELATIONS, Node, compare, make, topological
 from hsym._core.problem import Problem
 from hsym._core.walk import free_names, linear_form, operators, transform, variables
-from hsym._language.reading import read_expression, read_formula, with_functions_of
+from hsym._language.reading import read_expression, read_formula, refuse_two_meanings_of_e, with_functions_of
 from hsym._language.scope import Scope
 from hsym._logic.terms import sizes
 from hsym._logic.unroll import unroll
@@ -40,6 +40,7 @@ def ask(
     subject: Any, given: Any, let: Any, networks: Mapping[str, Any] | None, *, claim: bool
 ) -> tuple[Question, Scope]:
     scope, hypotheses = with_functions_of(subject, Scope.build(listed(let), networks)), listed(given)
+    refuse_two_meanings_of_e([subject, *hypotheses], scope)
     read = read_formula if claim else read_expression
     written = Wording(read(subject, scope), tuple(read_formula(h, scope) for h in hypotheses))
     weights = [symbol for network in (networks or {}).values() for symbol in getattr(network, "_symbols", {}).values()]

@@ -7,11 +7,25 @@ import itertools
 from collections.abc import Sequence
 
 from hsym._core.definedness import domain
-from hsym._core.graph import BINDERS, ZERO, Node, all_of, any_of, compare, make, negate, rebuild, topological, var
+from hsym._core.graph import (
+    BINDERS,
+    RELATIONS,
+    ZERO,
+    Node,
+    all_of,
+    any_of,
+    compare,
+    make,
+    negate,
+    rebuild,
+    topological,
+    var,
+)
 from hsym._core.problem import Problem
 from hsym._core.rows import text_of
 from hsym._core.walk import collect, free_names, fresh_name
 from hsym._logic.terms import is_finite_range
+from hsym._prover.integers import is_whole
 
 _LONGEST_NAME = 60
 
@@ -44,7 +58,13 @@ class Abstraction:
         for term, x in self._terms.items():
             if term.op == "pow":
                 facts += [_where_defined(fact, term.args) for fact in _power_facts(x, *term.args)]
-        return facts
+        for node in topological(*self.formulas, stop=lambda n: n.op in BINDERS):
+            if node.op in RELATIONS and all(is_whole(side, self._problem.integers) for side in node.args):
+                gap = collect(node.args[0] - node.args[1])
+                if gap.op != "const":  # nothing lies between whole numbers, which a proof over the reals must be told
+                    apart = any_of(compare("le", gap, -1), compare("eq", gap, 0), compare("ge", gap, 1))
+                    facts.append(_where_defined(apart, node.args))
+        return list(dict.fromkeys(facts))
 
     def _abstract(self, root: Node, bound: frozenset[str]) -> Node:
         image: dict[Node, Node] = {}

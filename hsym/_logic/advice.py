@@ -11,9 +11,12 @@ from hsym._core.graph import BINDERS, RELATIONS, Node, compare, conjuncts, rebui
 from hsym._core.problem import Advice, Point, Problem
 from hsym._core.walk import free_names, operators, substitute, variables
 from hsym._logic.closing import has_binder
+from hsym._numeric.ball import sign_of
 from hsym._numeric.exact import fold
-from hsym._prover.decide import implied
+from hsym._prover.decide import decide, implied
 from hsym._prover.witness import refutes
+
+_MOST_FACTORS = 12
 
 
 def advise(problem: Problem, point: Point, deadline: Deadline) -> Advice:
@@ -35,7 +38,7 @@ def advise(problem: Problem, point: Point, deadline: Deadline) -> Advice:
             with suppress(OutOfTime):
                 advice = replace(advice, failure_set=failure_set(problem, deadline.share(0.5)))
         if failing is not None and failing.op in ("le", "lt", "ge", "gt") and free_names(failing):
-            advice = replace(advice, best=_best_constant(replace(problem, subject=failing), deadline))
+            advice = replace(advice, best=_best_constant(replace(problem, subject=failing), point, deadline))
     return advice
 
 
@@ -52,7 +55,7 @@ def _closed(problem: Problem, deadline: Deadline) -> Problem:
     return replace(problem, subject=rebuild(problem.subject, sides)) if len(sides) == 2 else problem
 
 
-def _best_constant(problem: Problem, deadline: Deadline) -> tuple[Node, Node] | None:
+def _best_constant(problem: Problem, point: Point, deadline: Deadline) -> tuple[Node, Node] | None:
     """The sharp constant and the inequality that has it: as a bound, as a factor, or else as an added term."""
     from hsym._prover.extrema import find_range
 
@@ -69,13 +72,29 @@ def _best_constant(problem: Problem, deadline: Deadline) -> tuple[Node, Node] | 
     if not free_names(right):
         best = extreme(left)
         return None if best is None else (best, compare(op, left, best))
-    if right.op == "affine" and len(right.args) == 1 and not right.data[1]:
-        scaled = right.args[0]
+    is_multiple = right.op == "affine" and len(right.args) == 1 and not right.data[1]
+    if is_multiple or right.op == "abs":
+        scaled = right.args[0] if is_multiple else right
         with suppress(OutOfTime, HsymError):
-            factor = extreme(left / scaled, compare("gt", scaled, 0))
-            if factor is not None:
-                repaired = compare(op, left, factor * scaled)
-                if implied(problem.given, repaired, deadline).status == "proved":
-                    return factor, repaired
+            factor = _attained_factor(problem, op, left, scaled, point, deadline.share(0.5))
+            factor = factor or extreme(left / scaled, compare("gt", scaled, 0))
+            if factor and implied(problem.given, compare(op, left, factor * scaled), deadline).status == "proved":
+                return factor, compare(op, left, factor * scaled)
+        return None
     gap = extreme(left - right)
     return None if gap is None else (gap, compare(op, left, right + gap))
+
+
+def _attained_factor(
+    problem: Problem, op: str, left: Node, scaled: Node, point: Point, deadline: Deadline
+) -> Node | None:
+    """Move the factor to the ratio at each new counterexample. If that ends in a proof, the factor is sharp."""
+    for _ in range(_MOST_FACTORS):
+        factor = fold(substitute(left / scaled, point))
+        if factor.op != "const" or sign_of(substitute(scaled, point)) != 1:
+            return None
+        outcome = decide(replace(problem, subject=compare(op, left, factor * scaled)), deadline)
+        if outcome.status != "refuted" or outcome.point is None:
+            return factor if outcome.status == "proved" else None
+        point = outcome.point
+    return None

@@ -212,7 +212,7 @@ class Unfolder:
             return outer if inner.op == "const" else outer + over_range(inner)
         # A factor taken out of an empty sum must still be defined.
         parts = separate(body, index.data) if op == "sum" else []
-        if not parts or not all(self._follows(domain(outer), context) for outer, _ in parts):
+        if op != "sum" or not all(self._follows(domain(outer), context) for outer, _ in parts):
             return over_range(body)
         return add(*(outer * (high - low + 1 if inner is ONE else over_range(inner)) for outer, inner in parts))
 

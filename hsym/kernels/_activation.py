@@ -13,7 +13,7 @@ import sympy as sp
 
 from hsym._core.definedness import domain
 from hsym._core.errors import InputError
-from hsym._core.graph import KINKED, PIECEWISE_LINEAR, RATIONAL, RELATIONS, TRUE, ZERO, Node, topological, var
+from hsym._core.graph import KINKED, PIECEWISE_LINEAR, RATIONAL, RELATIONS, TRUE, Node, topological, var
 from hsym._core.rows import text_of
 from hsym._core.walk import free_names, operators, substitute, variables
 from hsym._language.lift import lift
@@ -46,9 +46,10 @@ _KINK_SEARCH = np.sinh(np.linspace(-12, 12, 24001))
 
 @dataclass(frozen=True)
 class Activation:
-    """A function of `z`. Its other variables are parameters."""
+    """A function of `z`. Its other variables are parameters, and `symbols` are the user's own for them."""
 
     node: Node
+    symbols: frozenset[sp.Symbol] = frozenset()
 
     def __repr__(self) -> str:
         return repr(text_of(self.node))
@@ -60,17 +61,20 @@ class Activation:
         return substitute(self.node, {Z.name: argument})
 
     def exact(self, argument: sp.Expr) -> sp.Expr:
-        return lift(self.node).xreplace({Z: argument})
+        return self.in_own_symbols(lift(self.node)).xreplace({Z: argument})
+
+    def in_own_symbols(self, formula: sp.Expr) -> sp.Expr:
+        return formula.xreplace({sp.Symbol(symbol.name, real=True): symbol for symbol in self.symbols})
 
     @property
     def at_zero(self) -> sp.Expr:
-        return lift(self.of(ZERO))
+        return self.exact(sp.S.Zero)
 
     @property
     def derivative(self) -> Activation:
         """The derivative away from jumps, as automatic differentiation takes it."""
         slope = lift(self.node).replace(sp.sign, lambda a: 2 * sp.Heaviside(a) - 1).diff(Z)
-        return Activation(lower(slope.replace(sp.DiracDelta, lambda *_: sp.S.Zero)))
+        return Activation(lower(slope.replace(sp.DiracDelta, lambda *_: sp.S.Zero)), self.symbols)
 
     @property
     def is_piecewise_polynomial(self) -> bool:
@@ -138,7 +142,8 @@ def read_activation(value: Any) -> Activation:
         raise InputError(
             f"A kernel's formula uses the name {taken[0]} itself. Rename that parameter of the activation."
         )
-    return Activation(substitute(node, {argument: var(Z.name)}))
+    symbols = frozenset(s for s in getattr(value, "free_symbols", ()) if s.name != argument)
+    return Activation(substitute(node, {argument: var(Z.name)}), symbols)
 
 
 @functools.lru_cache(maxsize=256)

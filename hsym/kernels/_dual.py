@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from hsym._core.graph import ONE, ZERO, compare, var
+from hsym._core.graph import compare, var
 from hsym._language.expectation import expectation
 from hsym._language.functions import Expectation, Normal
 from hsym._language.lower import lower
@@ -21,8 +21,10 @@ from hsym._numeric.compile import compile_nodes
 from hsym.kernels._activation import Activation
 from hsym.kernels._arrays import Array
 from hsym.kernels._derived import derived
+from hsym.kernels._geometry import clipped
 from hsym.kernels._kernel import number_of
 from hsym.kernels._quadrature import Quadrature
+from hsym.kernels._symbols import unused_symbol
 
 P, Q, THETA, _RHO = sp.symbols("p q theta rho", real=True)
 _WEIGHT, _BIAS = sp.symbols("w b", real=True)
@@ -52,19 +54,18 @@ class Dual:
         value = derived(mean, *given, routine=g.is_routine)
         if value is None:
             return None
-        value = _in_angle(value)
+        value = g.in_own_symbols(_in_angle(value))
         return None if any(value.subs(THETA, end).has(sp.nan, sp.zoo, sp.oo) for end in (0, sp.pi)) else value
 
     @functools.cached_property
     def _mean(self) -> sp.Expr:
         """E[g(q v)] for q > 0."""
         g, q, v = self._activation, var("q"), var("v")
-        value = derived(expectation(g.of(q * v), [v], "Normal", [ZERO, ONE]), compare("gt", q, 0), routine=g.is_routine)
-        return (
-            Expectation(g.exact(Q * sp.Symbol("v", real=True)), sp.Symbol("v", real=True), Normal(0, 1))
-            if value is None
-            else value
-        )
+        value = derived(expectation(g.of(q * v), [v], "Normal", []), compare("gt", q, 0), routine=g.is_routine)
+        if value is not None:
+            return g.in_own_symbols(value)
+        normal = sp.Dummy("v", real=True)
+        return Expectation(g.exact(Q * normal), normal, Normal(0, 1))
 
     def exact(self, p: sp.Expr, q: sp.Expr, theta: sp.Expr) -> sp.Expr:
         """The value where each of `p` and `q` is 0 or positive."""
@@ -73,11 +74,7 @@ class Dual:
             return g.at_zero * (g.at_zero if p == q or g.at_zero == 0 else self._mean.xreplace({Q: p + q}))
         if self.formula is not None:
             return self.formula.xreplace({P: p, Q: q, THETA: theta})
-        taken = {symbol.name for e in (p, q, theta) for symbol in e.free_symbols}
-        u, v = (
-            sp.Symbol(next(n for k in range(len(taken) + 1) if (n := stem + "_" * k) not in taken), real=True)
-            for stem in "uv"
-        )
+        u, v = (unused_symbol(stem, p, q, theta) for stem in "uv")
         return Expectation(g.exact(p * u) * g.exact(q * v), (u, v), Normal(sp.cos(theta)))
 
     # ---- Numbers: `p` has one entry a row of `theta`, and `q` one a column ----
@@ -153,7 +150,7 @@ def _compiled(formula: sp.Expr, names: tuple[str, ...] = ("p", "q", "theta")) ->
     for symbol in formula.free_symbols:
         if symbol.name not in names:
             number_of(symbol)
-    return compile_nodes(names, [lower(formula)])
+    return compile_nodes(names, [clipped(lower(formula))])
 
 
 def _in_angle(value: sp.Expr) -> sp.Expr:
@@ -167,13 +164,25 @@ def _in_angle(value: sp.Expr) -> sp.Expr:
     inverses = {sp.acos(_RHO): THETA, sp.acos(-_RHO): sp.pi - THETA, sp.atan(_RHO / sine): sp.pi / 2 - THETA}
     value = value.xreplace({sp.asin(_RHO): sp.pi / 2 - THETA, **inverses})
     if value.has(THETA):
-        # Arc-cosine kernels read best with π - θ in one piece: it is the wedge where both units are active.
-        wedge = sp.Dummy()
-        in_wedge = _tidied(value.xreplace({THETA: sp.pi - wedge}), wedge).xreplace({wedge: sp.pi - THETA})
-        value = min(in_wedge, _tidied(value, THETA), key=sp.count_ops)
+        # Whichever of π - θ, π - 2θ and θ is shortest in one piece. The first is the wedge where two ramps are active.
+        turn = sp.Dummy()
+        turns = ((sp.pi - THETA, sp.pi - turn), (sp.pi - 2 * THETA, (sp.pi - turn) / 2), (THETA, turn))
+        forms = [(_tidied(value.xreplace({THETA: theta}), turn, sine), named) for named, theta in turns]
+        value, named = min(forms, key=lambda pair: sp.count_ops(pair[0]))
+        value = value.xreplace({turn: named})
+    elif value.has(sp.exp):
+        value = sp.powsimp(sp.expand(value))  # one exponential a term, so that no factor overflows alone
+    else:
+        value = min(
+            value,
+            value.replace(sp.acos, lambda cosine: sp.pi / 2 - sp.asin(cosine)).expand(
+                power_exp=False, power_base=False, multinomial=False
+            ),
+            key=sp.count_ops,
+        )
     return value.xreplace({sine: sp.sin(THETA), _RHO: sp.cos(THETA)})
 
 
-def _tidied(value: sp.Expr, angle: sp.Symbol) -> sp.Expr:
-    common, rest = sp.factor(value).as_independent(angle, as_Add=False)
-    return common * sp.collect(sp.expand(rest), angle, sp.factor)
+def _tidied(value: sp.Expr, turn: sp.Symbol, sine: sp.Symbol) -> sp.Expr:
+    common, rest = sp.factor(value).as_independent(turn, as_Add=False)
+    return common * sp.collect(sp.expand(rest), [turn, sine], sp.factor)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from hsym._core.graph import ONE, Node, make
+from hsym._core.walk import transform
 from hsym.kernels._arrays import Array, fill
 
 # |x|² + |y|² - 2<x, y> loses as many digits as it is smaller than its terms. Past three, subtract the vectors.
@@ -60,6 +62,18 @@ def angle_block(left: Array, right: Array) -> Array:
         i, j = np.divmod(close[start : start + step], len(right))
         result[i, j] = 2 * np.arctan2(norms(u[i] - v[j]), norms(u[i] + v[j]))
     return result
+
+
+def clipped(formula: Node) -> Node:
+    """`formula` for evaluation where it is known to be defined: rounding must not push a cosine past 1, or a square
+    below 0, as it would on the diagonal."""
+
+    def rule(node: Node) -> Node:
+        if node.op in ("asin", "acos"):
+            return make(node.op, make("max", make("min", node.args[0], ONE), -ONE))
+        return make("sqrt", make("relu", node.args[0])) if node.op == "sqrt" else node
+
+    return transform(formula, rule)
 
 
 def _directions(points: Array) -> Array:

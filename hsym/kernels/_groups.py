@@ -14,7 +14,7 @@ from hsym._core.errors import InputError
 from hsym.kernels._arrays import Array
 from hsym.kernels._kernel import Kernel, Known, required_kernel
 from hsym.kernels._standard import OfVectors
-from hsym.kernels._symbols import Coordinates, X, Y, dot, inner_product, whole_number
+from hsym.kernels._symbols import Coordinates, X, Y, dot, inner_product, unused_symbol, whole_number
 from hsym.networks._groups import Group
 
 
@@ -135,10 +135,9 @@ class OverViews(Kernel):
         name = "g" if self.is_group else "parts"
         if known is not None:  # a proof must not take two different groups for one
             name += hashlib.blake2b(repr(self.views).encode(), digest_size=8).hexdigest()
-        view, size = sp.Function(name, real=True), sp.Integer(self.views[0].size)
-        taken = {s.name for e in (x, y, self.kernel._formula(X, Y, size, {})) for s in e.atoms(sp.Symbol)}
-        unused = (n for k in range(len(taken) + 1) for stem in "ij" if (n := stem + "_" * k) not in taken)
-        i, j = (sp.Symbol(next(unused), real=True) for _ in range(2))
+        view, size = sp.Function(name), sp.Integer(self.views[0].size)
+        inner = self.kernel._formula(X, Y, size, {})
+        i, j = (unused_symbol(stem, x, y, inner) for stem in "ij")
         if self.one_sided and known is None:
             return self._weight * sp.Sum(self.kernel._formula(x, view(i, y), size, None), (i, 1, len(self.views)))
         term = self.kernel._formula(view(i, x), view(j, y), size, known)

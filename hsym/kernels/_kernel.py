@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from hsym._core.errors import InputError
+from hsym._core.errors import HsymError, InputError
 from hsym.kernels._arrays import Array, as_points, fill
 from hsym.kernels._symbols import DIMENSION, Coordinates, X, Y, exact_number, patch, whole_number
 
@@ -36,7 +36,7 @@ class Features:
     def call(self, x: sp.Expr, y: sp.Expr, known: Known) -> sp.Expr:
         name = next((name for name, features in known.items() if features == self), f"K{len(known) + 1}")
         known[name] = self
-        return sp.Function(name, real=True)(x, y)
+        return sp.Function(name)(x, y)
 
 
 # The functions that stand in a formula for kernels built from features, by name.
@@ -140,7 +140,7 @@ class Kernel(ABC):
     def _repr_latex_(self) -> str | None:
         try:
             return f"$K(x, y) = {sp.latex(self.formula)}$"
-        except InputError:
+        except HsymError:
             return None
 
     def __add__(self, other: Any) -> Kernel:

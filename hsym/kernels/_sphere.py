@@ -14,7 +14,7 @@ from hsym._language.expectation import expectation
 from hsym.kernels._activation import Activation, read_activation
 from hsym.kernels._arrays import Array
 from hsym.kernels._derived import derived
-from hsym.kernels._dual import P, Q
+from hsym.kernels._dual import P, Q, dual_of
 from hsym.kernels._geometry import norms
 from hsym.kernels._kernel import Features, Kernel, Known, number_of, parameter
 from hsym.kernels._standard import OfVectors
@@ -62,7 +62,23 @@ def formula_in_ball(activation: Activation) -> sp.Expr | None:
     for (i, j), c in sp.Poly((above + below) / 2, P, Q).terms():
         if not (i + j) % 2:
             terms.append(c * coordinate_moment(i + j) * _pairings(i, j) / _pairings(i + j, 0).subs(norm(X), 1))
-    return sp.Add(*terms)
+    return activation.in_own_symbols(sp.Add(*terms))
+
+
+def equivalent_variance(activation: Activation) -> sp.Expr | None:
+    """The variance of the Gaussian weights whose kernel without a bias is that of the sphere, if there is one.
+
+    A Gaussian vector is a length times an independent direction. If g(c z) = cⁿ g(z) for c > 0, the length only
+    scales the kernel, by its moment of order 2n.
+    """
+    formula = dual_of(activation).formula if activation.is_piecewise_polynomial else None
+    if formula is None or not formula.is_polynomial(P, Q) or len(powers := sp.Poly(formula, P, Q).monoms()) > 1:
+        return None
+    degree = powers[0][0]
+    if not degree:
+        return sp.S.One
+    ratio = coordinate_moment(2 * degree) / sp.factorial2(2 * degree - 1)
+    return ratio ** sp.Rational(1, degree) if activation.at_zero == 0 else None
 
 
 def _pairings(i: int, j: int) -> sp.Expr:
@@ -70,13 +86,12 @@ def _pairings(i: int, j: int) -> sp.Expr:
 
     For any weights v whose law is invariant under rotation, E[(v·x)^i (v·y)^j] is a multiple of it.
     """
-    return sp.Add(
-        *(
-            sp.binomial(i, k) * sp.binomial(j, k) * sp.factorial(k) * sp.factorial2(i - k - 1) * sp.factorial2(j - k - 1)
-            * dot(X, Y) ** k * norm(X) ** (i - k) * norm(Y) ** (j - k)
-            for k in range(i % 2, min(i, j) + 1, 2)
-        )
-    )  # fmt: skip
+    terms = []
+    for mixed in range(i % 2, min(i, j) + 1, 2):
+        across = sp.binomial(i, mixed) * sp.binomial(j, mixed) * sp.factorial(mixed) * dot(X, Y) ** mixed
+        within = (sp.factorial2(n - mixed - 1) * norm(point) ** (n - mixed) for n, point in ((i, X), (j, Y)))
+        terms.append(sp.Mul(across, *within))
+    return sp.Add(*terms)
 
 
 @functools.lru_cache(maxsize=256)
@@ -87,7 +102,9 @@ def coordinate_moment(order: int) -> sp.Expr:
     w, d = var("w"), var(DIMENSION.name)
     mean = expectation(make("abs", w) ** order, [w], "Sphere", [d])
     value = _required(derived(mean, compare("ge", d, 2), integers=[DIMENSION.name], routine=True))
-    value = value if order % 2 else sp.factor(sp.gammasimp(value))
+    # Γ(z) = Γ(z + 1)/z takes the gap at d = 1 out of the formula.
+    shifted = value.replace(sp.gamma, lambda z: sp.gamma(z + 1) / z if z.subs(DIMENSION, 1) == 0 else sp.gamma(z))
+    value = sp.factor(shifted if order % 2 else sp.gammasimp(value))
     return value if value.subs(DIMENSION, 1) == 1 else sp.Piecewise((1, sp.Eq(DIMENSION, 1)), (value, True))
 
 
@@ -150,7 +167,7 @@ class InBall(Kernel):
         if known is None:
             return self._plain._formula(x, y, d, None)
         reason = f"= {self!r} is, inside its radius, an integral of f(x) f(y) over its units f."
-        # A wider range of biases only adds a constant to the sign kernel, after scaling, and any points fit in some ball.
+        # Any points fit in some ball, and a wider range of biases only scales the kernel and adds a constant.
         shifted = f"= {self!r} is, on any finite set, a constant plus a multiple of the sign kernel of a larger radius."
         elsewhere = (shifted, self.radius > 0) if self.everywhere else None
         return Features(self, d, reason, (norm(x) <= self.radius, self.radius > 0), elsewhere).call(x, y, known)

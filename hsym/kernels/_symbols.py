@@ -12,7 +12,7 @@ import sympy as sp
 
 from hsym._core.errors import InputError
 from hsym._core.graph import Node, make
-from hsym._core.walk import transform
+from hsym._core.walk import fresh_name, transform
 from hsym._language.lift import lift
 from hsym._language.reading import read_expression
 
@@ -97,6 +97,12 @@ def whole_number(value: Any, name: str, least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} is {value!r}. Give a whole number, {least} or more.")
     return int(value)
+
+
+def unused_symbol(stem: str, *beside: sp.Basic) -> sp.Symbol:
+    """A symbol to bind, whose name is in none of `beside`."""
+    taken = {symbol.name for expression in beside for symbol in expression.atoms(sp.Symbol)}
+    return sp.Symbol(fresh_name(stem, taken) if stem in taken else stem, real=True)
 
 
 def inner_product(x: Coordinates, y: Coordinates) -> sp.Expr:

@@ -11,11 +11,11 @@ import sympy as sp
 
 from hsym._core.errors import InputError
 from hsym._language.functions import Expectation, Normal, Sphere, Uniform
-from hsym.kernels._activation import Activation, read_activation
+from hsym.kernels._activation import Activation, Z, read_activation
 from hsym.kernels._arrays import Array
 from hsym.kernels._kernel import Features, Kernel, Known, number_of, parameter
-from hsym.kernels._sphere import InBall, formula_in_ball
-from hsym.kernels._symbols import Coordinates, dot, exact_number, inner_product
+from hsym.kernels._sphere import InBall, equivalent_variance, formula_in_ball
+from hsym.kernels._symbols import Coordinates, dot, exact_number, inner_product, unused_symbol
 from hsym.kernels._wide import Wide
 
 _UNITS = 2**16
@@ -35,6 +35,8 @@ def from_activation(activation: Any, *, weights: Any = None, bias: Any = None) -
     label = f"from_activation({g!r}, weights={w}{'' if bias is None else f', bias={b}'})"
     if w.is_centred_normal and b.is_centred_normal:
         return Wide(g, (w.parameters[1] ** 2, b.parameters[1] ** 2), (sp.S.One, sp.S.Zero), 1, False, label)
+    if w.name == "Sphere" and b.parameters == (0, 0) and (variance := equivalent_variance(g)) is not None:
+        return Wide(g, (variance, sp.S.Zero), (sp.S.One, sp.S.Zero), 1, False, label)
     if w.name == "Sphere" and b.name == "Uniform" and sum(b.parameters) == 0:
         formula = formula_in_ball(g)
         if formula is not None:
@@ -115,15 +117,10 @@ class Sampled(Kernel):
         return self.weights.mean(self.bias.mean(product, [bias]), weights)
 
     def _unused(self, stem: str, *beside: sp.Expr) -> sp.Symbol:
-        taken = {
-            s.name
-            for e in (*beside, *self.weights.parameters, *self.bias.parameters, self.activation.exact(sp.S.One))
-            for s in e.free_symbols
-        }
-        return sp.Symbol(next(name for k in range(len(taken) + 1) if (name := stem + "_" * k) not in taken), real=True)
+        return unused_symbol(stem, *beside, *self.weights.parameters, *self.bias.parameters, self.activation.exact(Z))
 
     def _at(self, x: Coordinates, y: Coordinates) -> sp.Expr:
-        weights = [self._unused(f"w{k + 1}", *x, *y) for k in range(len(x))]
+        weights = [self._unused(f"w_{k + 1}", *x, *y) for k in range(len(x))]
         return self._mean(inner_product(weights, x), inner_product(weights, y), weights, self._unused("b", *x, *y))
 
     def _formula(self, x: sp.Expr, y: sp.Expr, d: sp.Expr, known: Known | None) -> sp.Expr:

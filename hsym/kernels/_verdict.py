@@ -13,7 +13,7 @@ from hsym._ask import worker
 from hsym._ask.questions import listed, seconds_of
 from hsym._core.deadline import Deadline
 from hsym._core.errors import InputError
-from hsym._core.problem import DEFAULT_TIMEOUT, Outcome
+from hsym._core.problem import DEFAULT_TIMEOUT, Outcome, Step
 from hsym._core.rows import text_of
 from hsym._core.walk import variables
 from hsym._language.lift import lift
@@ -31,7 +31,7 @@ class KernelVerdict(Verdict):
     def __init__(self, finding: Finding, statement: str) -> None:
         outcome = finding.outcome
         if outcome.status == "refuted":
-            outcome = replace(outcome, reason=outcome.steps[-1].text)
+            outcome = replace(outcome, reason=finding.summary, steps=(*outcome.steps, Step(finding.summary)))
         super().__init__(outcome, None, statement=statement)
         self._finding = finding
 

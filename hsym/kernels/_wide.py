@@ -16,7 +16,7 @@ from hsym.kernels._geometry import angle_block, norms
 from hsym.kernels._kernel import Features, Kernel, Known, number_of, parameter
 from hsym.kernels._symbols import DIMENSION, Coordinates, angle, dot, inner_product, norm, positive_number, whole_number
 
-_GROWTH_A_LAYER = 12  # how many times a written formula repeats that of the layer before
+_GROWTH_A_LAYER = 40  # about how much longer SymPy takes over a formula with one more layer
 
 
 def dual_activation(activation: Any) -> sp.Expr:
@@ -63,6 +63,9 @@ class Wide(Kernel):
     def __repr__(self) -> str:
         return self.label
 
+    def _repr_latex_(self) -> str | None:
+        return super()._repr_latex_() if self.depth == 1 else None
+
     @property
     def method(self) -> str:
         return "quadrature" if any(dual_of(g).formula is None for g in self._activations) else "closed form"
@@ -105,7 +108,7 @@ class Wide(Kernel):
             kernel = covariance + weight * slopes[0].exact(p, q, theta) * kernel if self.tangent else covariance
             p, q = (sp.sqrt(weight * dual.exact(sd, sd, sp.S.Zero) + bias) for sd in (p, q))
             theta = None
-        return kernel
+        return sp.expand(kernel) if self.depth == 1 and kernel.is_number else kernel
 
     def _at(self, x: Coordinates, y: Coordinates) -> sp.Expr:
         weight, bias = (v.subs(DIMENSION, len(x)) for v in self.first)

@@ -41,6 +41,8 @@ KERNELS = [
     ("abs(x) + abs(y) - abs(x - y)", [], False),
     ("L/2 - abs(x - y)", ["0 <= x <= L", "L > 0"], False),
     ("1 - abs(x - y)", ["-1 <= x <= 1"], False),
+    ("min(x, y)^2*(3*max(x, y) - min(x, y))", ["x >= 0"], False),
+    ("2*L^3/3 + 2*L*x*y + abs(x - y)^3/6", ["L > 0", "-L <= x <= L"], False),
     ("relu(1 - abs(x - y))", [], True),
     ("1/(x + y)", ["x > 0"], True),
     ("1/(1 - x*y)", ["-1 < x < 1"], True),
@@ -93,18 +95,17 @@ NEITHER = [
     ("max(x1*y1, x2*y2)", []),
     ("relu(dot(x, y))", []),
     ("abs(dot(x, y))", ["norm(x) == 1"]),
-    ("relu(1 - norm(x - y))", []),
+    ("min(x, y)^2*(3*max(x, y) - 1001/1000*min(x, y)) - x^2*y^2*4", ["0 <= x <= 1"]),
     ("(1 + dot(x, y))^(3/2)", ["norm(x) <= 1"]),
 ]
 
 
 def form_in_sympy(formula, verdict):
     """c'Kc by a route that shares nothing with the search."""
-    values = {symbol: value for symbol, value in verdict.witness.items()}
     expression = hsym.parse(formula)
     x, y = sp.symbols("x y", real=True)
     pairs = list(zip(verdict.points, verdict.vector, strict=True))
-    return sum(a * b * expression.subs({x: p, y: q}).subs(values) for p, a in pairs for q, b in pairs)
+    return sum(a * b * expression.subs({x: p, y: q}).subs(verdict.witness) for p, a in pairs for q, b in pairs)
 
 
 @pytest.mark.parametrize(("formula", "given", "may_cite"), KERNELS)
@@ -184,6 +185,23 @@ def test_near_misses_of_the_rules_are_not_proved(formula):
     assert is_kernel(formula, given=given, timeout=3, **ARBITRARY).status != "proved"
 
 
+def test_the_triangle_is_no_kernel_in_the_plane():
+    assert is_kernel("relu(1 - sqrt((x1 - y1)^2 + (x2 - y2)^2))", timeout=120).status == "refuted"
+
+
+@pytest.mark.parametrize("order", [0, 1, 2, 3])
+def test_what_is_split_off_a_spline_kernel_leaves_a_kernel_that_vanishes_at_the_ends(order):
+    from hsym._numeric.compile import compile_nodes
+    from hsym.kernels._definite.distance import _spline_polynomials
+
+    a, b = np.meshgrid(*[np.linspace(0, 2, 21)] * 2)
+    rests = compile_nodes(["a", "b", "L"], _spline_polynomials(order))(a, b, 2.0)
+    for rest, ends in zip(rests, ([0], [0, -1]), strict=True):
+        gram = (-1) ** (order + 1) * abs(a - b) ** (2 * order + 1) - rest
+        assert np.linalg.eigvalsh(gram)[0] > -1e-9 and gram[10, 10] > 1e-3
+        np.testing.assert_allclose(gram[ends], 0, atol=1e-9)
+
+
 def test_schur_is_cited_only_where_there_are_no_features():
     assert "cited" in is_kernel("K(x, y)^2", **ARBITRARY).trusts
     assert "cited" not in is_kernel("dot(x, y)^2").trusts
@@ -193,7 +211,7 @@ def random_formula(dice, depth):
     if not depth:
         u = dice.choice(["#", "#^2", "relu(#)", "(1 - 2*#)"])
         shape = dice.choice(
-            ["U*V", "U*V", "abs(U - V)", "min(U, V)", "(U - V)^2", "cos(U - V)", "(U + V)", "1", "-1/2"]
+            ["U*V", "U*V", "abs(U - V)", "min(U, V)", "abs(U - V)^3", "(U - V)^2", "cos(U - V)", "(U + V)", "1", "-1/2"]
         )
         return "(" + shape.replace("U", u.replace("#", "x")).replace("V", u.replace("#", "y")) + ")"
     shape = dice.choice(

@@ -128,8 +128,12 @@ class Expander:
     def _without_even_powers(self, polynomial: Polynomial) -> Polynomial:
         terms = []
         for monomial, c in polynomial.items():
-            squares = {atom: square for atom, n in monomial if n > 0 and not n % 2 and (square := self._square(atom))}
-            term = {tuple(pair for pair in monomial if pair[0] not in squares): c}
+            squares = {
+                atom: square
+                for atom, n in monomial
+                if n > 1 and (atom.op == "abs" or not n % 2) and (square := self._square(atom))
+            }
+            term = {_times((), tuple((atom, n % 2 if atom in squares else n) for atom, n in monomial)): c}
             for atom, n in monomial:
                 if atom in squares:
                     term = product(term, self._again(squares[atom] ** (n // 2)))

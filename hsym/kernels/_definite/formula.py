@@ -7,6 +7,8 @@ import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+import sympy as sp
+
 from hsym._core.deadline import Deadline, OutOfTime
 from hsym._core.definedness import foreign_name
 from hsym._core.errors import ContradictionError, InputError, LimitError
@@ -57,8 +59,10 @@ class Decision:
         searched = "no points with c'Kc < 0 were found" if self._cases else (
             "counterexamples are sought only in formulas without arbitrary functions, sums or integrals"
         )  # fmt: skip
-        timing = " The time limit was reached." if self._deadline.expired else ""
-        return Finding(Outcome("unknown", reason=f"No feature map or closure rule applies, and {searched}.{timing}"))
+        reason = f"No feature map or closure rule applies, and {searched}."
+        if self._question.kernel and (conditions := self._question.kernel.conditions):
+            reason += f" The kernel is known to have features only where this is true: {sp.And(*conditions)}."
+        return Finding(Outcome("unknown", reason=reason + " The time limit was reached." * self._deadline.expired))
 
     def _require_a_point(self) -> None:
         given = self._question.domain

@@ -24,7 +24,7 @@ from hsym.kernels._definite.context import shown
 from hsym.kernels._definite.features import quadratic_form
 from hsym.kernels._definite.ldl import Matrix, negative_vector, on_contrasts, squares, whole_vector
 from hsym.kernels._definite.question import unused_names
-from hsym.kernels._definite.search import Finding, confirmed, value_step
+from hsym.kernels._definite.search import Finding, confirmed
 
 Entries = list[list[Node]]
 _LARGEST_SHOWN = 8
@@ -58,16 +58,15 @@ def decide_matrix(entries: Entries, hypotheses: Problem, conditional: bool, dead
     flat = [a for row in entries for a in row]
     pairs = [(entries[i][j], entries[j][i]) for i in range(size) for j in range(i + 1)]
     equalities = [compare("eq", a, b) for a, b in pairs if a is not b or a.op != "const"]
-    symmetry = Outcome("proved")
+    symmetry, parameters = Outcome("proved"), tuple(variables(*flat, *hypotheses.given))
     if equalities:
         symmetry = decide(replace(hypotheses, subject=all_of(*equalities)), deadline.share(0.3))
     if symmetry.status != "proved":
-        step = Step("The matrix is not symmetric, or has an entry that is undefined.")
-        return Finding(replace(symmetry, steps=(step,)) if symmetry.status == "refuted" else symmetry)
+        return Finding(replace(symmetry, steps=()), parameters=parameters)
 
-    weights = [var(name) for name in unused_names("c", size, set(variables(*flat, *hypotheses.given)))]
+    weights = [var(name) for name in unused_names("c", size, set(parameters))]
     outcome = None
-    if not variables(*flat, *hypotheses.given):
+    if not parameters and not hypotheses.given:
         outcome = _of_numbers(entries, weights, conditional, deadline)
     outcome = outcome or decide(_claim(entries, weights, hypotheses, conditional), deadline)
     if outcome.status == "proved":
@@ -80,8 +79,7 @@ def decide_matrix(entries: Entries, hypotheses: Problem, conditional: bool, dead
     point = {**{c.data: const(0) for c in weights}, **outcome.point}
     vector = tuple(point[c.data] for c in weights)
     value = fold(collect(substitute(quadratic_form(entries, list(vector)), point)))
-    steps = (Step(f"Take c = ({', '.join(map(shown, vector))})."), value_step(value))
-    return Finding(replace(outcome, steps=steps, point=point), (), vector, value)
+    return Finding(replace(outcome, steps=(), point=point), (), vector, value, parameters)
 
 
 def _claim(entries: Entries, weights: list[Node], hypotheses: Problem, conditional: bool) -> Problem:

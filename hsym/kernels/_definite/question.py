@@ -69,7 +69,7 @@ class Question:
             parts.append("in every dimension")
         hypotheses = [*self.domain, *(make("integer", var(name)) for name in sorted(self.integers))]
         if hypotheses:
-            parts.append(f"on the points with {text_of(all_of(*hypotheses))}")
+            parts.append(f"if {text_of(all_of(*hypotheses))}")
         return " ".join(parts) + (f", for all kernels {', '.join(self.assumed)}" if self.assumed else "")
 
     def context(self, deadline: Deadline) -> Context:

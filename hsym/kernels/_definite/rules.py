@@ -14,7 +14,7 @@ from hsym._core.graph import ONE, TRUE, Node, add, all_of, compare, const, mul
 from hsym._core.walk import linear_form
 from hsym._prover.integers import is_whole
 from hsym.kernels._definite.context import Argument, Context, Side, because, joined
-from hsym.kernels._definite.distance import embedding, remainders
+from hsym.kernels._definite.distance import as_spline_term, embedding, remainders, spline_remainders
 from hsym.kernels._definite.expansion import Expander, Monomial, Polynomial, TooLarge, node_of, total
 from hsym.kernels._definite.features import by_features
 from hsym.kernels._definite.ranges import inside, paired
@@ -107,14 +107,20 @@ class Rules:
         for mixed, coefficient in groups.items():
             if argument := self._term(mixed, coefficient):
                 found.append(argument)
-            elif (argument := self._conditional_term(mixed, node_of(coefficient))) is None:
-                return None
-            else:
+            elif argument := self._conditional_term(mixed, node_of(coefficient)):
                 found.append(argument)
                 if not conditional:
-                    base, exponent = self._base_and_exponent(*mixed[0])
-                    options = remainders(base, exponent, self._expand)
+                    options = remainders(*self._base_and_exponent(*mixed[0]), self._expand)
                     choices.append([(self._expand(-node_of(coefficient) * rest), why) for rest, why in options])
+            elif mixed[0][1] == len(mixed) == 1 and (spline := as_spline_term(mixed[0][0], coefficient, self._expand)):
+                u, order, number = spline
+                if (argument := self._context.holds(compare("ge", number, 0))) is None:
+                    return None
+                found.append(argument)
+                options = spline_remainders(u, order, self._context)
+                choices.append([(self._expand(number * rest), why) for rest, why in options])
+            else:
+                return None
         for choice in itertools.islice(itertools.product(*choices), _MOST_CHOICES):
             rest_found = by_features(total(separable, *(part for part, _ in choice)), conditional, self._expand)
             if rest_found is not None:
@@ -161,6 +167,8 @@ class Rules:
             return None
         base, exponent = self._base_and_exponent(*mixed[0])
         sign, reason = self._sign(coefficient)
+        if reason is not None and exponent is ONE and base.op in ("sum", "integral"):
+            return joined(reason, self._conditional_over_range(base, sign))
         if reason is None or sign > 0:
             known = context.conditional_kernels.get(base.data) if base.op == "call" and exponent is ONE else None
             return joined(reason, known) if known and context.are_mirrors(*base.args) else None
@@ -219,11 +227,8 @@ class Rules:
         for context in (self._context, replace(self._context, left=self._context.right, right=self._context.left)):
             # The outer index goes with the left point, so its range must not depend on the right one.
             own_range = not any(Side.RIGHT in context.side(end) for end in binder.args[2:])
-            if (
-                own_range
-                and (pair := paired(binder, context))
-                and (found := Rules(pair[1], self._depth).positive(pair[0]))
-            ):
+            pair = paired(binder, context) if own_range else None
+            if pair and (found := Rules(pair[1], self._depth).positive(pair[0])):
                 text = f"{name} over one index a point is a kernel: c'Kc is that of its term, on pairs (point, index)."
                 return joined(found, because(text))
         if any(self._context.side(end) for end in binder.args[2:]):
@@ -231,6 +236,16 @@ class Rules:
         body, _, context = inside(binder, self._context)
         found = Rules(context, self._depth).positive(body)
         return joined(found, because(f"{name} of kernels is a kernel.")) if name else self._multiplied(found)
+
+    def _conditional_over_range(self, binder: Node, sign: int) -> Argument | None:
+        # With a range that is the same for all points, weights that sum to 0 still do so on pairs (point, index).
+        if any(self._context.side(end) for end in binder.args[2:]):
+            return None
+        body, _, context = inside(binder, self._context)
+        for term, within in filter(None, [paired(binder, self._context), (body, context)]):
+            if found := Rules(within, self._depth).positive(sign * term, conditional=True):
+                return joined(found, because("Sums and integrals keep a kernel conditionally positive."))
+        return None
 
     def _indicator(self, atom: Node) -> Argument | None:
         if len(atom.args) != 4 or atom.args[3] is not TRUE or atom.args[1].op not in ("eq", "ne"):

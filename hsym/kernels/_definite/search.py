@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from hsym._core.deadline import Deadline
-from hsym._core.graph import ONE, ZERO, Node, add, compare, const, make, mul, var
-from hsym._core.problem import Outcome, Point, Problem, Step
-from hsym._core.walk import substitute, transform, variables
+from hsym._core.graph import ZERO, Node, add, compare, const, mul, var
+from hsym._core.problem import Outcome, Point, Problem
+from hsym._core.walk import substitute, variables
 from hsym._numeric.ball import ball_value, precision, to_ball, to_fraction
 from hsym._numeric.compile import compile_nodes
 from hsym._numeric.exact import fold
@@ -23,6 +23,7 @@ from hsym.kernels._definite.context import shown
 from hsym.kernels._definite.ldl import Matrix, negative_vector, whole_vector
 from hsym.kernels._definite.question import Question, unused_names
 from hsym.kernels._definite.sampling import Sampler, Values, Vector
+from hsym.kernels._geometry import clipped
 
 _BITS = 256
 _TINY = Fraction(1, 2**1000)
@@ -38,6 +39,22 @@ class Finding:
     points: tuple[tuple[Node, ...], ...] = ()
     weights: tuple[Node, ...] = ()
     value: Node | None = None
+    parameters: tuple[str, ...] = ()
+
+    @property
+    def summary(self) -> str:
+        """The counterexample in one sentence."""
+        places = [", ".join(map(shown, point)) for point in self.points]
+        parts = [f"{name} = {shown((self.outcome.point or {}).get(name, ZERO))}" for name in self.parameters]
+        if places:
+            parts.append(
+                f"the point{'s' * (len(places) > 1)} "
+                + ", ".join(f"({p})" if len(self.points[0]) > 1 else p for p in places)
+            )
+        if self.value is None:
+            return f"K is undefined or not symmetric{' at ' * bool(parts)}{' and '.join(parts)}."
+        parts.append(f"c = ({', '.join(map(shown, self.weights))})")
+        return f"With {' and '.join(parts)}, c'Kc is {_value_text(self.value)}."
 
 
 def confirmed(problem: Problem, point: Point, deadline: Deadline) -> Outcome | None:
@@ -77,13 +94,7 @@ def asymmetric(question: Question, outcome: Outcome) -> Finding:
     """The report of a refuted `symmetry_claim`."""
     at = outcome.point or {}
     points = tuple(tuple(at.get(name, ZERO) for name in side) for side in (question.left, question.right))
-    rows = [(", ".join(map(shown, point)),) for point in points]
-    step = Step("At these two points the kernel is undefined, or not symmetric.", table=[("point",), *rows])
-    return Finding(replace(outcome, steps=(*_parameter_steps(question.parameters, at), step)), points)
-
-
-def _parameter_steps(names: Sequence[str], at: Point) -> list[Step]:
-    return [Step(f"Let {', '.join(f'{name} = {shown(at.get(name, ZERO))}' for name in names)}.")] if names else []
+    return Finding(replace(outcome, steps=()), points, parameters=tuple(question.parameters))
 
 
 def negative_form(
@@ -93,22 +104,14 @@ def negative_form(
     at = outcome.point or {}
     coordinates = tuple(tuple(substitute(c, at) for c in point) for point in points)
     vector, value = tuple(substitute(c, at) for c in weights), fold(substitute(problem.subject.args[0], at))
-    rows = [(", ".join(map(shown, point)), shown(c)) for point, c in zip(coordinates, vector, strict=True)]
-    steps = (
-        *_parameter_steps(question.parameters, at),
-        Step("Take these points and weights.", table=[("point", "c"), *rows]),
-        value_step(value),
-    )
-    return Finding(replace(outcome, steps=steps), coordinates, vector, value)
+    return Finding(replace(outcome, steps=()), coordinates, vector, value, tuple(question.parameters))
 
 
-def value_step(value: Node) -> Step:
+def _value_text(value: Node) -> str:
     if value.op == "const":
-        return Step("Then c'Kc is negative:", value, shown(value))
+        return shown(value)
     ball = ball_value(value, bits=_BITS)
-    return Step(
-        f"Then c'Kc is negative: about {ball.str(6, radius=False)}." if ball.is_finite() else "Then c'Kc is undefined."
-    )
+    return f"about {ball.str(6, radius=False)}" if ball.is_finite() else "undefined"
 
 
 class Search:
@@ -117,7 +120,7 @@ class Search:
     def __init__(self, question: Question, example: Point | None) -> None:
         self._question = question
         self._sampler = Sampler(question, example)
-        self._formula = transform(question.formula, _clipped)
+        self._formula = clipped(question.formula)
         self._names = [*question.left, *question.right, *question.parameters]
         self._compiled = compile_nodes(self._names, [self._formula])
 
@@ -183,7 +186,7 @@ class Search:
             return None
         values = zip(self._names, (*points[pairs[0, 0]], *points[pairs[0, 1]], *parameters.values()), strict=True)
         outcome = confirmed(symmetry_claim(self._question), {name: const(a) for name, a in values}, deadline)
-        return outcome and asymmetric(self._question, outcome)
+        return None if outcome is None else asymmetric(self._question, outcome)
 
     def _lowest(self, gram: Array) -> float:
         """The least eigenvalue, relative to the largest entry."""
@@ -223,13 +226,6 @@ class Search:
             values |= {weight.data: c, **{name.data: a for name, a in zip(names, point, strict=True)}}
         outcome = confirmed(problem, {name: const(value) for name, value in values.items()}, deadline)
         return None if outcome is None else negative_form(self._question, problem, outcome, points, weights)
-
-
-def _clipped(node: Node) -> Node:
-    # On the diagonal a cosine is 1 and a squared distance 0, and rounding must not push them out of range.
-    if node.op in ("asin", "acos"):
-        return make(node.op, make("max", make("min", node.args[0], ONE), -ONE))
-    return make("sqrt", make("relu", node.args[0])) if node.op == "sqrt" else node
 
 
 def _shrunk(count: int, fails: Callable[[list[int]], bool], deadline: Deadline) -> list[int]:

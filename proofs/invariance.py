@@ -6,8 +6,6 @@ The signature of an image I is μ(I) = h(mean η(⟨I, gt⟩)), for a template t
 import hsym
 from hsym import Claim, claim, networks, rewrite
 
-from .pooling import power_mean_bounds
-
 
 @claim(
     "eq16-power-mean",
@@ -17,7 +15,14 @@ from .pooling import power_mean_bounds
 def power_mean(c: Claim) -> None:
     """The mean of the powers is at most Mᵖ, and the largest term alone gives Mᵖ/n. So the power mean tends to M
     from below, while the root of the sum does so from above."""
-    c.printed(power_mean_bounds(c))
+    cells = ["s(i)", "a(i) = (s(i))_+", "M = Maximum(a(i), (i, 1, n))", "S = Sum(a(i)^p, (i, 1, n))"]
+    monotone = hsym.prove("u^p <= v^p", given=["0 <= u <= v", "p > 0"])
+    larger = hsym.prove("max(u, v)^p <= u^p + v^p", given=["u >= 0", "v >= 0", "p > 0"]).at(u="M", v="a(n + 1)")
+    below = hsym.induct("M^p <= S", on="n", start=1, given=["p > 0"], let=cells, using=[larger])
+    above = hsym.induct("S <= n*B^p", on="n", start=1, given=["p > 0", "M <= B"], let=cells, using=[monotone])
+    roots = hsym.prove("m/k^(1/p) <= (t/k)^(1/p) <= m", given=["p > 0", "k >= 1", "m >= 0", "m^p <= t <= k*m^p"])
+    lemmas = [below, above.at(B="M"), roots.at(m="M", t="S", k="n")]
+    c.printed(hsym.prove("M/n^(1/p) <= (S/n)^(1/p) <= M", given=["n >= 1", "p > 0"], let=cells, using=lemmas))
     c.printed(hsym.prove("Limit(1/n^(1/p), p, oo) == 1", given=["n >= 1"]), "The two bounds meet.")
 
 
@@ -79,14 +84,17 @@ def selectivity(c: Claim) -> None:
     ]
     c.shows(hsym.induct("d*well_above <= R <= d*above", on="n", given=["d > 0"], let=counts), "Ramps count.")
 
-    images = [
-        "code(x, y, z) = x + 2*y + 4*z",
-        "mu(x, y, z, b) = ((code(x, y, z) - b)_+ + (code(y, z, x) - b)_+ + (code(z, x, y) - b)_+)/3",
-    ]
-    binary = [f"{pixel} == 0 or {pixel} == 1" for pixel in "xyzuvw"]
-    alike = [f"mu(x, y, z, {b}) == mu(u, v, w, {b})" for b in range(7)]
-    orbit = "(x == u and y == v and z == w) or (x == v and y == w and z == u) or (x == w and y == u and z == v)"
-    c.qualified(hsym.prove(orbit, given=[*binary, *alike], let=images), "Binary images.", at={"pixels": 3})
+    def shifts(image: str) -> list[str]:
+        return [image[k:] + image[:k] for k in range(len(image))]
+
+    def signature(image: str, bias: int) -> str:
+        return " + ".join("({} + 2*{} + 4*{} + 8*{} - {})_+/4".format(*moved, bias) for moved in shifts(image))
+
+    binary = [f"{pixel} == 0 or {pixel} == 1" for pixel in "abcdwxyz"]
+    alike = [f"{signature('abcd', bias)} == {signature('wxyz', bias)}" for bias in (0, 10)]
+    orbit = " or ".join("(a == {} and b == {} and c == {} and d == {})".format(*moved) for moved in shifts("wxyz"))
+    note = "Binary images of four pixels, with the template (1, 2, 4, 8) and the biases 0 and −10."
+    c.qualified(hsym.prove(orbit, given=[*binary, *alike]), note, at={"pixels": 4})
 
 
 @claim(

@@ -5,28 +5,22 @@ approximation of M is proved by a two-sided bound that holds for every n, and wh
 """
 
 import hsym
-from hsym import Claim, Verdict, claim, networks, rewrite
+from hsym import Claim, claim, networks, rewrite
 
 CELLS = ["s(i)", "a(i) = (s(i))_+", "M = Maximum(a(i), (i, 1, n))"]
 POWERS = [*CELLS, "S = Sum(a(i)^p, (i, 1, n))"]
 MEX = ["c(i)", "E = Sum(exp(xi*c(i)), (i, 1, n))", "Mex = log(E/n)/xi"]
 
 
-def power_sum_bounds(c: Claim) -> list[Verdict]:
+def power_sum_bounds(c: Claim) -> list[object]:
     """Mᵖ ≤ Σ aᵢᵖ ≤ n·Mᵖ, on which every power mean rests."""
     monotone = hsym.prove("u^p <= v^p", given=["0 <= u <= v", "p > 0"])
-    below = hsym.induct("M^p <= S", on="n", start=1, given=["p > 0"], let=POWERS)
+    larger = hsym.prove("max(u, v)^p <= u^p + v^p", given=["u >= 0", "v >= 0", "p > 0"]).at(u="M", v="a(n + 1)")
+    below = hsym.induct("M^p <= S", on="n", start=1, given=["p > 0"], let=POWERS, using=[larger])
     above = hsym.induct("S <= n*B^p", on="n", start=1, given=["p > 0", "M <= B"], let=POWERS, using=[monotone])
     c.shows(below, "The sum is at least its largest term.")
     c.shows(above, "No term is larger.")
     return [below, above.at(B="M")]
-
-
-def power_mean_bounds(c: Claim) -> Verdict:
-    """n^(−1/p)·M ≤ (mean aᵢᵖ)^(1/p) ≤ M."""
-    roots = hsym.prove("m/k^(1/p) <= (t/k)^(1/p) <= m", given=["p > 0", "k >= 1", "m >= 0", "m^p <= t <= k*m^p"])
-    lemmas = [*power_sum_bounds(c), roots.at(m="M", t="S", k="n")]
-    return hsym.prove("M/n^(1/p) <= (S/n)^(1/p) <= M", given=["n >= 1", "p > 0"], let=POWERS, using=lemmas)
 
 
 @claim(
@@ -66,7 +60,10 @@ def pooling_by_a_mean(c: Claim) -> None:
     before the mean, as it does in Section 6."""
     c.shows(hsym.prove("(z^p)^(1/p) == z", given=["z >= 0", "p > 0"]), "h is the identity.")
     c.printed(hsym.prove("Limit((((u + v)/2)^p)^(1/p), p, oo) == max(u, v)", given=["u > 0", "v > 0"]))
-    c.corrected(power_mean_bounds(c))
+
+    roots = hsym.prove("m/k^(1/p) <= (t/k)^(1/p) <= m", given=["p > 0", "k >= 1", "m >= 0", "m^p <= t <= k*m^p"])
+    lemmas = [*power_sum_bounds(c), roots.at(m="M", t="S", k="n")]
+    c.corrected(hsym.prove("M/n^(1/p) <= (S/n)^(1/p) <= M", given=["n >= 1", "p > 0"], let=POWERS, using=lemmas))
     c.corrected(hsym.prove("Limit(1/n^(1/p), p, oo) == 1", given=["n >= 1"]), "The two bounds meet.")
 
 
@@ -92,7 +89,8 @@ def softmax(c: Claim) -> None:
     gap = "0 <= (q + 1)*(B*W - T) <= n*B^(q + 1)"
     terms = [pull.at(u="a(1)", v="B"), pull.at(u="a(n + 1)", v="B")]
     total = hsym.induct(gap, on="n", start=1, given=[*whole, "M <= B"], let=sums, using=terms)
-    largest = hsym.induct("M^q <= W", on="n", start=1, given=whole, let=sums)
+    larger = hsym.prove("max(u, v)^q <= u^q + v^q", given=["u >= 0", "v >= 0", "q >= 1"]).at(u="M", v="a(n + 1)")
+    largest = hsym.induct("M^q <= W", on="n", start=1, given=whole, let=sums, using=[larger])
     c.shows(pull, "The pull of one term.")
     c.shows(total, "Their sum.")
     bounds = "(1 - n/(q + 1))*M <= T/W <= M"

@@ -203,8 +203,12 @@ def _merged(rows: Indices, columns: Indices, values: Numbers) -> tuple[Indices, 
         return rows, columns, values
     order = np.argsort(key, kind="stable")
     firsts = np.flatnonzero(np.diff(key[order], prepend=-1))
-    values = values[order]
-    if len(firsts) < len(order):
-        values = calculate(lambda total: total, np.add.reduceat(exact(values), firsts))
+    counts = np.diff(firsts, append=len(order))
+    repeats, values = values[order][np.repeat(counts > 1, counts)], values[order[firsts]]
+    if len(repeats):
+        lengths = counts[counts > 1]
+        totals = calculate(lambda total: total, np.add.reduceat(exact(repeats), np.cumsum(lengths) - lengths))
+        values, totals = (exact(values), exact(totals)) if object in (values.dtype, totals.dtype) else (values, totals)
+        values[counts > 1] = totals
     kept = nonzero(values)
     return rows[order[firsts]][kept], columns[order[firsts]][kept], values[kept]

@@ -6,6 +6,7 @@ earlier vectors in its `sources`: usually just the one before, and several for a
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from fractions import Fraction
@@ -14,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from hsym._core.graph import BINDERS, Node, affine, as_node, make, mul, rebuild, topological, var
+from hsym._core.graph import BINDERS, Node, affine, as_node, const, make, mul, rebuild, topological, var
 from hsym._core.walk import free_names, operators, substitute
 from hsym._numeric.exact import exact_value, fold
 from hsym.networks._numbers import Exact, Floats, Indices, Numbers, exact_list, floats, nodes_in, nonzero
@@ -107,7 +108,19 @@ class Affine(_Layer):
         return self.columns[start:end].tolist(), self._exact[0][start:end], self._exact[1][i]
 
     def lower(self, x: Sequence[Node]) -> list[Node]:
-        return [self._lower_row(i, x) for i in range(self.size)]
+        if self.nodes or any(node.op != "const" for node in x):
+            return [self._lower_row(i, x) for i in range(self.size)]
+        scale = math.lcm(*{node.data.denominator for node in x})
+        whole = [node.data.numerator * (scale // node.data.denominator) for node in x]
+        rows = map(self.whole_row, range(self.size))
+        return [const(b + Fraction(sum(w * whole[j] for w, j in terms), below * scale)) for terms, below, b in rows]
+
+    def whole_row(self, i: int) -> tuple[list[tuple[int, int]], int, Fraction]:
+        """A rational row as (numerator, column) pairs, their denominator and the bias. Integers add much faster."""
+        columns, weights, bias = self.row(i)
+        ratios = [w.as_integer_ratio() for w in weights]
+        below = math.lcm(*{q for _, q in ratios})
+        return [(p * (below // q), j) for (p, q), j in zip(ratios, columns, strict=True)], below, bias
 
     def _lower_row(self, i: int, x: Sequence[Node]) -> Node:
         columns, weights, bias = self.row(i)

@@ -29,6 +29,7 @@ from hsym.networks._numbers import (
     floats,
     join,
     merge_symbols,
+    name_of,
     nonzero,
     read_number,
     read_numbers,
@@ -218,7 +219,7 @@ class Network:
         """The network with values in place of symbolic parameters, which are given as symbols or by name."""
         if not isinstance(values, Mapping):
             raise InputError("Give subs a dict from symbols or their names to values, such as {'w': 2}.")
-        named = {str(getattr(key, "name", key)): value for key, value in values.items()}
+        named = {name_of(key): value for key, value in values.items()}
         if unknown := sorted(set(named) - set(self.parameters)):
             known = ", ".join(self.parameters) or "none"
             raise InputError(f"The network has no parameter {unknown[0]}. Its parameters are: {known}.")

@@ -109,8 +109,26 @@ def read_node(value: Any, symbols: Symbols) -> Node:
 
         if value.is_Float:
             value = sympy.Rational(value)
-        merge_symbols(symbols, {symbol.name: symbol for symbol in value.free_symbols})
+        merge_symbols(symbols, symbols_in(value))
     return read_expression(value)
+
+
+def symbols_in(*values: Any) -> Symbols:
+    """The free symbols of those values that are SymPy objects, by the names that they have in the graph."""
+    found = [symbol for value in values for symbol in getattr(value, "free_symbols", ())]
+    symbols: Symbols = {}
+    for symbol in found:
+        merge_symbols(symbols, {name_of(symbol): symbol})
+    return symbols
+
+
+def name_of(symbol: Any) -> str:
+    """The graph's name for a SymPy symbol. A name stands for itself."""
+    if not getattr(symbol, "is_Symbol", False):
+        return str(symbol)
+    from hsym._language import lower
+
+    return lower.name_of(symbol)
 
 
 def merge_symbols(symbols: Symbols, more: Symbols) -> None:

@@ -56,7 +56,7 @@ def save(network: Network, path: str | os.PathLike[str]) -> None:
         "output_shape": network.output_shape,
         "layers": layers,
         "nodes": write_nodes(order),
-        "symbols": {name: symbol.assumptions0 for name, symbol in network._symbols.items()},
+        "symbols": {name: getattr(symbol, "_assumptions_orig", {}) for name, symbol in network._symbols.items()},
     }
     text = json.dumps(header, sort_keys=True, separators=(",", ":"))
     write_whole(path, _zipped({HEADER: np.frombuffer(text.encode(), dtype=np.uint8), **entries}))

@@ -111,9 +111,7 @@ def _affine_intervals(layer: Affine, x: list[Interval]) -> list[Interval]:
     lows, highs = [math.floor(low * _GRID) for low, _ in x], [math.ceil(high * _GRID) for _, high in x]
     intervals = []
     for i in range(layer.size):
-        columns, weights, bias = layer.row(i)
-        scale = math.lcm(*{w.denominator for w in weights})  # integers are many times faster than fractions
-        whole = [(w.numerator * (scale // w.denominator), j) for w, j in zip(weights, columns, strict=True)]
+        whole, scale, bias = layer.whole_row(i)
         low = sum(w * (lows if w > 0 else highs)[j] for w, j in whole)
         high = sum(w * (highs if w > 0 else lows)[j] for w, j in whole)
         intervals.append((bias + Fraction(low, scale * _GRID), bias + Fraction(high, scale * _GRID)))

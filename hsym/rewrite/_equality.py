@@ -6,16 +6,32 @@ lemmas applied unit by unit, which does not grow with the network and stands in 
 
 from __future__ import annotations
 
+import itertools
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from hsym._ask.claims import prove
 from hsym._ask.questions import ask, listed, seconds_of
 from hsym._core.definedness import domain
 from hsym._core.errors import InputError
-from hsym._core.graph import BINDERS, RATIONAL, TRUE, Node, affine, all_of, compare, make, rebuild, topological, var
+from hsym._core.graph import (
+    BINDERS,
+    RATIONAL,
+    TRUE,
+    Node,
+    affine,
+    all_of,
+    compare,
+    const,
+    make,
+    rebuild,
+    topological,
+    var,
+)
 from hsym._core.problem import DEFAULT_TIMEOUT, Outcome, Step, merge_trusts
 from hsym._core.rows import text_of
 from hsym._core.walk import free_names, fresh_name, linear_form, operators, replace, substitute
@@ -23,6 +39,7 @@ from hsym._language.reading import read_formula
 from hsym._results.verdict import Verdict, verdict_of
 from hsym.networks._groups import Group
 from hsym.networks._network import Network
+from hsym.networks._numbers import nearest
 from hsym.rewrite._subject import Subject
 
 _MOST_CONNECTIONS_FOR_A_CERTIFICATE = 3_000
@@ -63,7 +80,7 @@ def settle(
 
     if argument is None:
         return prove(claim, given=given, networks=networks, timeout=seconds_left())
-    small = all(network._connections <= _MOST_CONNECTIONS_FOR_A_CERTIFICATE for network in networks.values())
+    small = all(map(_is_small, networks.values()))
     parts = [claim, *(part for network in networks.values() for part in _parts(network))]
     if small and operators(*parts) <= RATIONAL | {"call"}:
         direct = prove(
@@ -186,12 +203,42 @@ def equal(
         raise InputError("A weight has the name of an input. Give other names with `variables`.")
     both = Subject(old.source, new.names, {**new.symbols, **old.symbols})
     hypotheses = [read_formula(h) for h in listed(given)]
+    if not hypotheses and (found := _told_apart(both, [second], f"{first!r} equals {second!r}")) is not None:
+        return found
     forms = sorted_forms([*both.outputs, *new.outputs])
     argument = None
     if forms[: counts[0]] == forms[counts[0] :]:
         lemmas = [*definedness(both, hypotheses), *definedness(new, hypotheses), *_satisfiable(hypotheses)]
         argument = Argument("Both sides have the same terms, in another order.", lemmas)
     return same_function(both, new.source, argument, timeout, hypotheses)
+
+
+def _told_apart(subject: Subject, others: Sequence[Any], statement: str) -> Verdict | None:
+    """A refutation for a network too large for the prover, if one of `others` plainly differs from it.
+
+    Floats only choose the point. The values there are then compared in exact rationals.
+    """
+    network = subject.source
+    if not isinstance(network, Network) or _is_small(network) or subject.assumptions:
+        return None
+    if any(not isinstance(other, Network) or other.parameters for other in (network, *others)):
+        return None
+    rng = np.random.default_rng(0)
+    points = [np.eye(1, network.inputs)[0], *(rng.integers(-size, size + 1, network.inputs) for size in (1, 1, 9, 99))]
+    for point, other in itertools.product(points, others):
+        if not np.allclose(network.evaluate([point]), other.evaluate([point]), rtol=1e-9, atol=0, equal_nan=True):
+            x = [const(int(value)) for value in point]
+            for k, (a, b) in enumerate(zip(network.lower(x), other.lower(x), strict=True)):
+                if a.op == b.op == "const" and a is not b:
+                    reason = f"At the witness, output {k} is about {nearest(a.data):.6g} and {nearest(b.data):.6g}."
+                    at = dict(zip(subject.names, x, strict=True))
+                    return verdict_of(statement, Outcome("refuted", ("checker", "algebra"), reason, point=at))
+            return None
+    return None
+
+
+def _is_small(network: Network) -> bool:
+    return network._connections <= _MOST_CONNECTIONS_FOR_A_CERTIFICATE
 
 
 def _satisfiable(given: Sequence[Node]) -> list[Lemma]:
@@ -222,7 +269,13 @@ def invariant(
         )
     hypotheses = [*(read_formula(h) for h in listed(given)), *subject.assumptions]
     on_inputs = [h for h in hypotheses if not free_names(h).isdisjoint(subject.names)]
-    moved = [generator.lower(subject.inputs) for generator in group._generator_networks()]
+    generators = group._generator_networks()
+    statement = f"{function!r} is invariant under {group!r}" + "".join(f", given {text_of(h)}" for h in hypotheses)
+    if isinstance(function, Network) and not hypotheses:
+        found = _told_apart(subject, [generator >> function for generator in generators], statement)
+        if found is not None:
+            return found
+    moved = [generator.lower(subject.inputs) for generator in generators]
     kept = all_of(*(substitute(h, dict(zip(subject.names, x, strict=True))) for x in moved for h in on_inputs))
 
     plain = applied("f", subject, subject.inputs)
@@ -235,5 +288,4 @@ def invariant(
     if all(sorted_forms(opened(x)) == plain_forms for x in moved):
         lemmas = [*definedness(subject, hypotheses), *([(kept, hypotheses)] if on_inputs else _satisfiable(hypotheses))]
         argument = Argument("Each generator only reorders the terms of sums, products and extremes.", lemmas)
-    statement = f"{function!r} is invariant under {group!r}" + "".join(f", given {text_of(h)}" for h in hypotheses)
     return settle(claim, hypotheses, _networks(f=subject), argument, timeout, statement)

@@ -16,7 +16,7 @@ from hsym.networks._builder import Builder, Signal
 from hsym.networks._graphs import build
 from hsym.networks._layers import Units, slot
 from hsym.networks._network import Network
-from hsym.networks._numbers import Indices, Symbols, read_number
+from hsym.networks._numbers import Indices, Symbols, name_of, read_number, symbols_in
 
 Box = dict[str, tuple[Fraction, Fraction]]
 
@@ -34,10 +34,9 @@ class Subject:
             names = names or _input_names(value.inputs, value.parameters)
             if len(names) != value.inputs or not set(names).isdisjoint(value.parameters):
                 raise InputError(f"Give the network's {value.inputs} inputs one name each, unlike any of its weights.")
-            return cls(value, names, dict(value._symbols))
+            return cls(value, names, {**value._symbols, **symbols_in(*(variables or ()))})
         node = read_expression(value)
-        written = [*getattr(value, "free_symbols", ()), *(v for v in variables or () if not isinstance(v, str))]
-        return cls(node, names or tuple(names_in(node)), {symbol.name: symbol for symbol in written})
+        return cls(node, names or tuple(names_in(node)), symbols_in(value, *(variables or ())))
 
     @property
     def inputs(self) -> list[Node]:
@@ -77,7 +76,7 @@ class Subject:
 
 def _names(variables: Any) -> tuple[str, ...]:
     listed = list(variables) if isinstance(variables, list | tuple) else []
-    names = tuple(v if isinstance(v, str) else v.name if getattr(v, "is_Symbol", False) else "" for v in listed)
+    names = tuple(name_of(v) if isinstance(v, str) or getattr(v, "is_Symbol", False) else "" for v in listed)
     if not names or not all(names) or len(set(names)) < len(names):
         raise InputError(f"Expected a list of distinct symbols or names for the variables, but got {variables!r}.")
     return names

@@ -167,3 +167,12 @@ def test_bad_layers_are_explained(arguments, message):
 def test_misuse_is_an_input_error(misuse):
     with pytest.raises(hsym.InputError):
         misuse(Network.dense([[[1, 2]]], [[0]]))
+
+
+def test_dummies_and_assumptions_survive(tmp_path):
+    dummy, count = sp.Dummy("w", positive=True), sp.Symbol("k", integer=True, positive=True)
+    net = Network.dense([[[dummy, count]]])
+    assert net(1, 1) == (dummy + count,)
+    assert net.subs({dummy: 2, count: 3})(1, 1) == (5,)
+    net.save(tmp_path / "a.npz")
+    assert hsym.prove("f(1, 1) > 1", networks={"f": hsym.load(tmp_path / "a.npz")}).status == "proved"

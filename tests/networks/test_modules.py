@@ -209,3 +209,8 @@ def test_limits_of_pooling_are_derived():
 def test_misuse_is_an_input_error(misuse):
     with pytest.raises(hsym.InputError):
         misuse()
+
+
+def test_weights_that_meet_at_one_input_are_added_exactly():
+    net = nets.convolution([1.0, 2.0**-80, 3.0], 3, padding=1, padding_mode="edge")
+    assert net(x, 0, 0) == ((1 + sp.Rational(1, 2**80)) * x, x, 0)

@@ -10,7 +10,8 @@ from hsym.rewrite import equal, invariant
 
 def refutes(verdict, net, group):
     point = [verdict.witness.get(f"x{i}", 0) for i in range(net.inputs)]
-    return verdict.status == "refuted" and len({net(moved) for moved in group.orbit(point)}) > 1
+    images = [generator(point) for generator in group._generator_networks()]
+    return verdict.status == "refuted" and any(net(moved) != net(point) for moved in images)
 
 
 @pytest.mark.parametrize("pool", ["sum", "mean", "max", pooling.lp(3), pooling.softmax(3), pooling.mex(2)])
@@ -47,6 +48,8 @@ def test_only_circular_convolution_is_invariant():
         return first >> nets.pool("max", (side, side), (side, side))
 
     assert invariant(net("wrap", 32), Group.shifts((32, 32))).status == "proved"
+    assert refutes(invariant(net("constant", 32), Group.shifts((32, 32))), net("constant", 32), Group.shifts((32, 32)))
+    assert equal(net("wrap", 32), net("edge", 32)).status == "refuted"
     assert refutes(invariant(net("constant", 2), Group.shifts((2, 2))), net("constant", 2), Group.shifts((2, 2)))
 
 

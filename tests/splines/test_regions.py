@@ -8,6 +8,7 @@ from multiprocessing import get_context
 import numpy as np
 import pytest
 import sympy as sp
+from scipy.spatial import ConvexHull
 from slow_regions import at, slow_regions, vertices
 from spline_cases import WEIGHTS, random_outputs
 
@@ -256,3 +257,22 @@ def test_mnist_on_a_plane_through_three_digits(shared):
     centres = np.array([[*p.mean(axis=0), 1] for p in found.polygons()])
     assert len(found) > 20
     assert np.einsum("rok,rk->ro", found.float_maps(), centres) == pytest.approx(net.evaluate(centres[:, :2]))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_deep_ternary_networks_are_tiled_by_distinct_patterns(seed):
+    rng, d = np.random.default_rng(seed), 3 + seed % 2
+    weights = [rng.integers(-1, 2, shape) for shape in [(8, d), (5, 8), (3, 5), (1, 3)]]
+    biases = [rng.integers(-1, 2, len(w)) * (seed % 3 > 0) for w in weights]
+    polytopes = hsym.regions(hsym.Network.dense(weights, biases)).polygons()
+    assert sum(ConvexHull(p).volume for p in polytopes) == pytest.approx(2**d)
+    patterns = set()
+    for x in polytopes:
+        pattern = []
+        for weight, bias in zip(weights[:-1], biases, strict=False):
+            z = x @ weight.T + bias
+            assert not ((z > 1e-9).any(axis=0) & (z < -1e-9).any(axis=0)).any()
+            pattern += (z > 1e-9).any(axis=0).tolist()
+            x = np.maximum(z, 0)
+        patterns.add(tuple(pattern))
+    assert len(patterns) == len(polytopes)

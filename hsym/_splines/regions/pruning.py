@@ -65,7 +65,7 @@ def _below(value: Fraction) -> float:
 def _split(stages: Sequence[Stage], boxes: Array, attained: Fraction) -> tuple[Array, Array]:
     """What is left of `boxes`: the halves of some, and those that are simple enough for regions."""
     low, high = np.split(boxes[:-2], 2)
-    found, depth = enclose(stages, low, high), boxes[-1] + 1
+    found, depth = enclose(stages, low, high, _below(attained)), boxes[-1] + 1
     ceiling, d = np.minimum(found.ceiling, boxes[-2]), len(low)
 
     # Moving away from the top corner along one input lowers the enclosure, and soon to below `attained`.

@@ -15,6 +15,7 @@ from hsym._splines.regions.arrays import Array
 from hsym._splines.regions.stage import EPSILON, TINY, Stage, round_up, size_of
 
 _MOST_SYMBOLS = 48  # fresh variables in one stage; further units put their gap into the error bound
+_MOST_IN_A_PROGRAM = 40  # switching units
 
 
 class Enclosure(NamedTuple):
@@ -30,8 +31,11 @@ def _reach(maps: Array) -> Array:
     return round_up(spread + maps[-1] + 2 * EPSILON * np.abs(maps[-2]), len(maps))
 
 
-def enclose(stages: Sequence[Stage], low: Array, high: Array) -> Enclosure:
-    """`low` and `high` are (inputs, boxes), on a grid so that halving is exact."""
+def enclose(stages: Sequence[Stage], low: Array, high: Array, floor: float) -> Enclosure:
+    """`low` and `high` are (inputs, boxes), on a grid so that halving is exact.
+
+    A box whose ceiling is above `floor` is worth a linear program, unless too many units switch in it.
+    """
     d, boxes = low.shape
     maps = np.zeros((d + 2, boxes, d + 1))
     maps[np.arange(d), :, np.arange(d)] = (high - low) / 2
@@ -39,6 +43,7 @@ def enclose(stages: Sequence[Stage], low: Array, high: Array) -> Enclosure:
     maps[-1] = TINY
     switching = np.zeros(boxes, dtype=np.intp)
     causes = [np.zeros((d, 0, boxes))]
+    facts = []
     for stage in stages[:-1]:
         z = stage.rows.times(maps)
         maps, gaps, switches, drivers = (_pools if len(stage.pools) else _kinks)(stage, z, d)
@@ -51,10 +56,66 @@ def enclose(stages: Sequence[Stage], low: Array, high: Array) -> Enclosure:
         maps[-1] = round_up(maps[-1] + gaps, 1)
         maps = np.concatenate([maps[:-2], fresh, maps[-2:]])
         causes.append(drivers[:, box, unit] / (drivers[:, box, unit].sum(axis=0) + TINY))
+        if stage.kinks and count:
+            facts.append(_beyond_both_lines(stage, z, maps, unit.T))
     output = stages[-1].rows.times(maps)[:, :, 0]
     ceiling = output[-2] + _reach(output)
+    chosen = np.flatnonzero((ceiling > floor) & (switching > 0) & (switching <= _MOST_IN_A_PROGRAM))
+    if facts and len(chosen):
+        tighter = _with_facts(output[:, chosen], np.concatenate([_padded(f[:, chosen], len(output)) for f in facts], 2))
+        lower = tighter[-2] + _reach(tighter)
+        better = lower < ceiling[chosen]
+        output[:, chosen[better]], ceiling[chosen[better]] = tighter[:, better], lower[better]
     blame = (np.concatenate(causes, axis=1) * np.abs(output[d:-2])).sum(axis=1)
     return Enclosure(np.where(np.isfinite(ceiling), ceiling, np.inf), output[:d], switching, blame)
+
+
+def _padded(maps: Array, length: int) -> Array:
+    """The same maps, over more variables."""
+    return np.concatenate([maps[:-2], np.zeros((length - len(maps), *maps.shape[1:])), maps[-2:]])
+
+
+def _beyond_both_lines(stage: Stage, z: Array, outputs: Array, units: Array) -> Array:
+    """Maps that are never negative: a convex kink is above both of its lines, and a concave one is below them."""
+    box = np.arange(len(units))[:, None]
+    unit, argument = outputs[:, box, units], _padded(z[:, box, stage.source[units]], len(outputs))
+    bend = np.where(stage.slopes[1] >= stage.slopes[0], 1.0, -1.0)[units]
+    facts = []
+    for slopes, magnitudes in zip(*stage.float_slopes, strict=True):
+        fact = bend * (unit - slopes[units] * argument)
+        inherited = unit[-1] + magnitudes[units] * (argument[-1] + 2 * EPSILON * size_of(argument))
+        fact[-1] = round_up(inherited + EPSILON * size_of(fact), 4)
+        facts.append(fact)
+    return np.concatenate(facts, axis=2)
+
+
+def _with_facts(output: Array, facts: Array) -> Array:
+    """The output plus a non-negative mixture of the facts. Any mixture is sound; HiGHS suggests the best."""
+    import highspy
+
+    solver = highspy.Highs()
+    for option, value in (("output_flag", False), ("presolve", "off"), ("simplex_iteration_limit", 999)):
+        solver.setOptionValue(option, value)
+    weights = np.zeros(facts.shape[1:])
+    spreads, scales = np.abs(facts[:-2]).sum(axis=0), np.abs(output[:-2]).sum(axis=0)
+    useful = np.isfinite(spreads) & (spreads > 8 * facts[-1]) & (np.abs(facts[-2]) < spreads)
+    for k in np.flatnonzero(useful.any(axis=1) & np.isfinite(scales) & (scales > 0)).tolist():
+        rows = np.flatnonzero(useful[k])
+        scaled = facts[:-1, k, rows].T / spreads[k, rows, None]
+        used = np.flatnonzero(np.abs(scaled[:, :-1]).max(axis=0) > 1e-9)
+        m, n = len(rows), len(used)
+        solver.clearModel()
+        solver.addCols(n, -output[used, k] / scales[k], -np.ones(n), np.ones(n), 0, [], [], [])
+        starts, columns = n * np.arange(m, dtype=np.int32), np.tile(np.arange(n, dtype=np.int32), m)
+        solver.addRows(m, -scaled[:, -1], np.full(m, np.inf), m * n, starts, columns, scaled[:, used].ravel())
+        solver.run()
+        if len(duals := solver.getSolution().row_dual) == m:
+            weights[k, rows] = np.maximum(duals, 0) * scales[k] / spreads[k, rows]
+    rounding = (facts.shape[2] + 2) * EPSILON
+    mixture: Array = output + (facts * weights).sum(axis=2)
+    error = output[-1] + rounding * size_of(output) + ((facts[-1] + rounding * size_of(facts)) * weights).sum(axis=1)
+    mixture[-1] = round_up(error, facts.shape[2] + 4)
+    return mixture
 
 
 def _kinks(stage: Stage, z: Array, d: int) -> tuple[Array, Array, Array, Array]:

@@ -16,7 +16,15 @@ from typing import Any, Literal
 
 from flint import arb
 
-from hsym._approximation.box import Box, Ranges, enclose_constant, read_box, read_constant, require_explicit
+from hsym._approximation.box import (
+    Box,
+    Ranges,
+    enclose_constant,
+    read_box,
+    read_constant,
+    read_function,
+    require_explicit,
+)
 from hsym._approximation.fitting import TooManyPieces
 from hsym._approximation.hierarchy import Hierarchy
 from hsym._approximation.intervals import binary_exponent, round_up
@@ -25,11 +33,9 @@ from hsym._approximation.wiring import Form, Signal, combine, network_of, single
 from hsym._core.errors import InputError, LimitError
 from hsym._core.graph import Node, const
 from hsym._core.problem import merge_trusts
-from hsym._core.walk import variables
 from hsym._language.lift import lift
 from hsym._numeric.ball import ball_value, precision, to_ball
-from hsym._numeric.exact import fold
-from hsym._polynomials.arguments import expression_of, whole_number
+from hsym._polynomials.arguments import whole_number
 from hsym.networks import Network
 
 _FINEST = Fraction(1, 10**300)
@@ -63,6 +69,7 @@ def approximate(
 ) -> Approximation:
     """A ReLU network with rational weights that is within `tolerance` of an elementary function on a box.
 
+    The function may be a network with one output and any elementary activation.
     `box` lists (low, high) for each variable in order of name, or is a dict. Products are made from squares, or from
     logarithms and an exponential. Raises `InputError` if the function is undefined or jumps in the box, and
     `LimitError` if its splines need more than `max_units` ramps.
@@ -73,9 +80,9 @@ def approximate(
     if products not in ("squares", "log-exp"):
         raise InputError(f"Unknown products {products!r}. Use 'squares' or 'log-exp'.")
     max_units = whole_number(max_units, "max_units")
-    root = fold(expression_of(function, let))
+    root, names = read_function(function, let)
     require_explicit(root)
-    region = read_box(box, variables(root))
+    region = read_box(box, names)
     allowed = enclose_constant(read_constant(tolerance, "the tolerance")).lo
     if isinstance(tolerance, float):
         allowed = min(allowed, Fraction(tolerance))

@@ -5,10 +5,12 @@ from __future__ import annotations
 import heapq
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
+
+import numpy as np
 
 from hsym._approximation.intervals import Interval, enclose, hull, of_ball, outward, point
 from hsym._core.deadline import Deadline, OutOfTime
@@ -21,6 +23,7 @@ from hsym._core.walk import free_names, variables
 from hsym._numeric.ball import ball_value, sign_of
 from hsym._numeric.exact import fold
 from hsym._polynomials.arguments import expression_of, items_of, name_of
+from hsym.networks import Network
 
 _PROVER_SECONDS = 10
 _STEPS_BEFORE_THE_PROVER = 3_000  # each of these counts evaluations of one node on one cell
@@ -39,6 +42,17 @@ class Box:
     def hypotheses(self) -> tuple[Node, ...]:
         pairs = [pair for name, (lo, hi) in self.ends.items() for pair in ((lo, var(name)), (var(name), hi))]
         return tuple(compare("le", *pair) for pair in pairs)
+
+
+def read_function(function: Any, let: Iterable[str]) -> tuple[Node, list[str]]:
+    """An expression and its variables in order of name, or a network's one output and its inputs x1, x2, ..."""
+    if not isinstance(function, Network):
+        root = fold(expression_of(function, let))
+        return root, variables(root)
+    if function.outputs != 1 or function.parameters:
+        raise InputError("Give a network with one output and numeric weights: see net.output and net.subs.")
+    names = [f"x{k + 1}" for k in range(function.inputs)]
+    return fold(function.lower([var(name) for name in names])[0]), names
 
 
 def read_box(box: Any, names: Sequence[str]) -> Box:
@@ -64,12 +78,12 @@ def read_box(box: Any, names: Sequence[str]) -> Box:
 
 def read_constant(value: Any, what: str) -> Node:
     """A finite number. A float means the decimal that it prints as."""
-    if isinstance(value, float):
+    if isinstance(value, float | np.floating):
         if not math.isfinite(value):
             raise InputError(f"Expected a finite number for {what}, but got {value}.")
-        return const(Fraction(repr(float(value))))
-    node = fold(expression_of(value))
-    if free_names(node) or not ball_value(node, bits=256).is_finite():
+        return const(Fraction(str(value)))
+    node = None if value is None else fold(expression_of(value))
+    if node is None or free_names(node) or not ball_value(node, bits=256).is_finite():
         raise InputError(f"Expected a finite number for {what}, but got {value!r}.")
     return node
 

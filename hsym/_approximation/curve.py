@@ -91,7 +91,7 @@ class Curve:
         return ball if ball.is_finite() else self.over(Interval(x, x))
 
     def jet(self, x: arb) -> Jet:
-        """The second derivative is finite only if the function is surely smooth throughout `x`."""
+        """The first derivative is finite only if the function is Lipschitz on `x`, the second only if it is smooth."""
         found: Jet = self._run((x, arb(1), arb(0)), _jet)
         return found
 
@@ -119,14 +119,22 @@ def _jet(node: Node, args: Sequence[Jet]) -> Jet:
             exponent = _product(args[1], _chain(args[0], x.log(), *_SLOPES["log"](x, value)))
             return _chain(exponent, value, value, value)
         case "relu" | "abs":
-            return args[0] if x >= 0 else (value, -args[0][1], -args[0][2]) if x <= 0 and node.op == "abs" else rough
+            left = (value, -args[0][1], -args[0][2]) if node.op == "abs" else (value, arb(0), arb(0))
+            return args[0] if x >= 0 else left if x <= 0 else _kinked(value, [left, args[0]])
         case "max" | "min":
             sign = 1 if node.op == "max" else -1
-            return next((a for a in args if all(a is b or sign * a[0] >= sign * b[0] for b in args)), rough)
+            winners = (a for a in args if all(a is b or sign * a[0] >= sign * b[0] for b in args))
+            return next(winners, None) or _kinked(value, args)
         case "piecewise":
             return next(branch for branch, condition in zip(args[::2], args[1::2], strict=True) if condition[0])
     slopes = _SLOPES.get(foreign_name(node) if node.op == "foreign" else node.op)
     return _chain(args[0], value, *slopes(x, value)) if slopes else rough
+
+
+def _kinked(value: arb, branches: Sequence[Jet]) -> Jet:
+    slopes = [branch[1] for branch in branches]
+    is_lipschitz = all(slope.is_finite() for slope in slopes)
+    return value, functools.reduce(arb.union, slopes) if is_lipschitz else arb.nan(), arb.nan()
 
 
 def _chain(inner: Jet, value: arb, first: arb, second: arb) -> Jet:

@@ -2,7 +2,7 @@
 
 On a piece of length h, `g - line` is the chord of its end values less `g''(ξ)(x - a)(b - x)/2`, and that factor is
 at most h²/8. Where g'' has no bound, at a kink or at the foot of a square root, bisection closes in on the place and
-plain interval arithmetic covers what is left. Knots sit off the curve, on the side to which its chords sag, so that
+a bound on g' or on g covers what is left. Knots sit off the curve, on the side to which its chords sag, so that
 the error swings both ways and about 30% of the pieces are saved.
 """
 
@@ -166,8 +166,10 @@ class _Fitter:
             self._spend()
             if not all(residual(x).abs_upper() <= self._limit for x in (*part, part.middle)):
                 return None
-            bend = self._curve.jet(part.ball())[2]
+            _, steepness, bend = self._curve.jet(part.ball())
             bound = residual(part.lo).union(residual(part.hi)) - bend.union(arb(0)) * to_ball(part.width**2 / 8)
+            if not bend.is_finite():
+                bound = residual(part.middle) + (steepness - to_ball(slope)) * arb(0, 1) * to_ball(part.width / 2)
             if not bound.abs_upper() <= self._limit and not abs(bend) * to_ball(part.width**2 / 64) < self._limit:
                 line = to_ball(y + slope * (part.lo - start)).union(to_ball(y + slope * (part.hi - start)))
                 bound = self._curve.over(part) - line

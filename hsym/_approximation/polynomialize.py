@@ -9,18 +9,16 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from hsym._approximation.box import enclose_constant, read_box
+from hsym._approximation.box import enclose_constant, read_box, read_function
 from hsym._approximation.intervals import Interval, absolute, combination, outward, point, round_up, times
 from hsym._core.errors import InputError
-from hsym._core.graph import Node, affine, const, topological, var
+from hsym._core.graph import Node, affine, const, topological
 from hsym._core.limits import require
 from hsym._core.rows import text_of
-from hsym._core.walk import free_names, variables
+from hsym._core.walk import free_names
 from hsym._language.lift import lift
-from hsym._numeric.exact import fold
 from hsym._polynomials.abs_series import read_order, truncated_abs, truncation_error
-from hsym._polynomials.arguments import expression_of, symbols_in
-from hsym.networks import Network
+from hsym._polynomials.arguments import symbols_in
 
 _BITS = 64
 
@@ -59,14 +57,7 @@ def polynomialize(function: Any, box: Any, *, order: int, let: Iterable[str] = (
     <Polynomial in x, y: degree at most 16, error at most 39/64>
     """
     order = read_order(order)
-    if isinstance(function, Network):
-        if function.outputs != 1 or function.parameters:
-            raise InputError("Give a network with one output and numeric weights: see net.output and net.subs.")
-        names = [f"x{k + 1}" for k in range(function.inputs)]
-        root = function.lower([var(name) for name in names])[0]
-    else:
-        root = fold(expression_of(function, let))
-        names = variables(root)
+    root, names = read_function(function, let)
     sides = read_box(box, names).sides
     images: dict[Node, _Image] = {}
     nodes = topological(root, stop=lambda n: not free_names(n))

@@ -7,7 +7,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from hsym._core.errors import InputError
-from hsym._core.graph import Node
+from hsym._core.graph import Node, add, const, mul, topological
+from hsym._core.limits import require
+from hsym._core.walk import operators, substitute, transform
 from hsym._language.reading import read_expression
 from hsym._language.scope import Scope
 
@@ -32,10 +34,25 @@ def name_of(variable: Any) -> str:
 
 
 def expression_of(value: Any, let: Iterable[str] = ()) -> Node:
-    """Text or SymPy. The one-item tuple that a network with one output returns will do."""
+    """Text or SymPy, with finite sums and products written out. A network's one-item tuple of outputs will do."""
     if isinstance(value, tuple) and len(value) == 1:
         value = value[0]
-    return read_expression(value, Scope.build(let))
+    root = read_expression(value.as_expr() if getattr(value, "is_Poly", False) else value, Scope.build(let))
+    # An inner range may depend on an outer index, and is then written out in the next round.
+    while operators(root) & {"sum", "product"} and (written := transform(root, _written_out)) is not root:
+        root = written
+    return root
+
+
+def _written_out(node: Node) -> Node:
+    if node.op not in ("sum", "product") or not all(e.op == "const" and e.data.denominator == 1 for e in node.args[2:]):
+        return node
+    body, index, low, high = node.args
+    if high.data < low.data - 1:
+        return node
+    require("graph_nodes", 10 * int(high.data - low.data) * len(topological(body)), "Writing out a sum or a product")
+    terms = [substitute(body, {index.data: const(k)}) for k in range(int(low.data), int(high.data) + 1)]
+    return add(*terms) if node.op == "sum" else mul(*terms)
 
 
 def symbols_in(*values: Any) -> dict[str, Any]:

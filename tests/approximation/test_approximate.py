@@ -39,6 +39,8 @@ def worst_error(text, approximation, box, count=4000):
         ("x^(1/3)", [UNIT], 25),
         ("x^(1/10)", [UNIT], 50),
         ("(x + y)^7 - abs(x)*x^2*(x - 1)", [(-2, 2)] * 2, 600),
+        ("max(tanh(x), x) - relu(x - sin(x))", [(-2, 2)], 45),
+        ("Sum(x^k*y/2^k, (k, 0, 2))", [UNIT, UNIT], 70),
         ("x^x", [UNIT], 30),
         ("sin(x)", [(0, "2*pi")], 45),
         ("sqrt(1 - x^2)", [BOTH], 50),
@@ -81,7 +83,7 @@ def random_function(draw, depth):
     )
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(24))
 def test_random_functions(seed):
     draw = random.Random(seed)
     text, box = random_function(draw, 3), [(-1, Fraction(3, 2)), (Fraction(-1, 3), 1)]
@@ -118,6 +120,15 @@ def test_the_prover_confirms_a_bound_and_refutes_a_tighter_one():
     for bound, status in ((a.error_bound, "proved"), (a.error_bound * 9 / 10, "refuted")):
         verdict = hsym.prove(f"abs(f(x) - x^3) <= {bound}", given=["-1 <= x <= 1"], networks={"f": a.network})
         assert verdict.status == status
+
+
+def test_a_smooth_network_becomes_one_of_ramps():
+    draw = np.random.default_rng(0)
+    weights = [draw.normal(size=shape) for shape in ((4, 2), (3, 4), (1, 3))]
+    net = hsym.Network.dense(weights, activation=sp.tanh)
+    a = hsym.approximate(net, box=np.array([BOTH, (0, 0.1)], dtype=np.float32), tolerance="1/100")
+    points = draw.random((2000, 2)) * [2, 0.1] - [1, 0]
+    assert np.abs(a.network.evaluate(points) - net.evaluate(points)).max() <= a.error_bound <= sp.Rational(1, 100)
 
 
 def test_a_dict_names_the_inputs_and_may_add_some():

@@ -36,6 +36,8 @@ def test_depth_eight(biases, growth):
     [
         ("0", None, 0),
         ("7", None, 1),
+        ("Sum(Sum(x^i*y^j, (j, 0, i)), (i, 0, 3))", None, 10),
+        (sp.Poly((sp.Symbol("x") + 1) ** 2), None, 3),
         ("x - x", None, 0),
         ("(x + y)^2 - (x - y)^2", None, 1),
         ("(1 + x - x^2/2)^2", None, 4),

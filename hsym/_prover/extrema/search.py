@@ -19,13 +19,14 @@ from hsym._numeric.exact import fold
 from hsym._prover.decide import implied
 from hsym._prover.extrema.box import Hull, round_up
 from hsym._prover.extrema.projection import critical_values
-from hsym._prover.extrema.side import Candidate, Side, approximately, is_small
+from hsym._prover.extrema.side import Candidate, Side, approximately, edges, is_small
 from hsym._prover.simplest import Region
 from hsym._prover.witness import ALGEBRAIC, holds_at
 from hsym._splines.algebraic import Number, from_node, simplest_between, to_node
 
 _CLIMBS_BEFORE_BISECTION = 3
 _STEPS_BETWEEN_GUESSES = 20
+_WIDE_GRAPH = 1000  # edges
 _MARGINS = (Fraction(1), Fraction(1, 10), Fraction(1, 100), Fraction(1, 10**4))
 
 
@@ -61,7 +62,7 @@ class Search:
         with suppress(OutOfTime, LimitError):
             self._record(self._point, deadline)
             for candidate in self._candidates(deadline):
-                if prunable and self._prune(candidate, deadline.share(0.9)):
+                if prunable and self._prune(candidate, deadline):
                     return
                 prunable = False
                 if not self._settle(candidate, deadline) or self.result.exact:
@@ -83,7 +84,10 @@ class Search:
         from hsym._prover.extrema.vertices import supremum_by_pruning
 
         if start.point is not None and start.value.op == "const":
-            side = supremum_by_pruning(self._problem.subject, self._box, start.value.data, start.point, deadline)
+            subject = self._problem.subject
+            # The prover copes better with the plateaus of a small degenerate network, so it keeps time for one.
+            share = 0.9 if edges(subject) > _WIDE_GRAPH else 0.3
+            side = supremum_by_pruning(subject, self._box, start.value.data, start.point, deadline.share(share))
             if side and (side.exact or approximately(side.value) < approximately(self.result.value)):
                 self.result = side
         return self.result.exact

@@ -57,9 +57,13 @@ def approximately(closed: Node) -> Fraction | float:
     return to_fraction(ball.mid()) if ball.is_finite() and abs(ball) < 2**100_000 else -math.inf
 
 
+def edges(*roots: Node) -> int:
+    return sum(len(node.args) for node in topological(*roots))
+
+
 def is_small(*roots: Node) -> bool:
     """Whether the prover is likely to settle claims about these graphs at once."""
-    return sum(len(node.args) for node in topological(*roots)) <= _SMALL_GRAPH
+    return edges(*roots) <= _SMALL_GRAPH
 
 
 def readable(closed: Node) -> Node:

@@ -24,6 +24,7 @@ from hsym._splines.regions.zonotopes import enclose
 
 _GRID = 2**40  # the ends of sub-boxes are multiples of 1/_GRID in [-1, 1]
 _UNITS_PER_BATCH = 2**13
+_FLAT = 1e-9
 _MOST_OPEN = 2**20
 
 
@@ -77,6 +78,8 @@ def _split(stages: Sequence[Stage], boxes: Array, attained: Fraction) -> tuple[A
     # Cutting a box costs more with each input. Where many units meet at the top, depth must make up for them.
     wide = room * _GRID >= 2
     simple = (found.switching <= max(2, 2 * (10 - d)) + depth // (2 * d)) | ~wide.any(axis=0)
+    # On a plateau at the top, only rounding keeps the ceiling up, and no split would bring it down.
+    simple |= ceiling - _below(attained) <= _FLAT * (abs(_below(attained)) + np.abs(found.slopes).sum(axis=0) + 1e-3)
     alive = ceiling > _below(attained)
     score = np.nan_to_num(found.blame, posinf=0) * room / width
     axis = np.where(wide, np.where(score.max(axis=0) > 0, score, room), -1).argmax(axis=0)

@@ -64,19 +64,16 @@ def series_of_the_absolute_value(c: Claim) -> None:
     repair="for −1 − √2 ≤ u ≤ √2 − 1, since the series that does sum to |x + t| has w = u² + 2u in place of u",
 )
 def convergence(c: Claim) -> None:
-    """Σ αₙwⁿ converges exactly for |w| ≤ 1. There |αₙ₊₁| = eₙ − eₙ₊₁, so every tail telescopes to at most e_N, which
+    """Σ αₙwⁿ converges exactly for |w| ≤ 1. Since |αₙ₊₁| = eₙ − eₙ₊₁, every tail there telescopes to at most e_N, which
     tends to 0. Elsewhere the terms grow in the end. The printed range is thus right for the printed series, whose
     sum is √(1 + u). For the series of |x + t| it is not: u = 1 gives w = 3."""
-    series = terms(c)
-    disc = ["|w| <= 1"]
-    positive = c.shows(hsym.induct("E(n) > 0", on="n", let=E))
-    small = c.shows(hsym.induct("E(n)^2*(2*n + 1) <= 1", on="n", let=E), "So eₙ tends to 0.")
-    term = hsym.induct("|T(n + 1, w)| <= E(n)/(2*n + 2)", on="n", given=disc, let=series, using=[positive])
-    c.shows(term, "This bound is eₙ − eₙ₊₁.")
-    whole = ["integer(N)", "N >= 0", *disc]
-    tail = "|P(N + k, w) - P(N, w)| <= E(N) - E(N + k)"
-    c.qualified(hsym.induct(tail, on="k", given=whole, let=series, using=[term.at(n="N + k")]), "Cauchy's criterion.")
-    c.qualified(small)
+    series = [*terms(c), "V(0, w) = 1", "V(n + 1, w) = -w*V(n, w)"]
+    c.qualified(hsym.induct("T(n, w)*(1 - 2*n) == E(n)*V(n, w)", on="n", let=series), "Here V is (−w)ⁿ.")
+    c.qualified(hsym.induct("|V(n, w)| <= 1", on="n", given=["|w| <= 1"], let=series), "So |αₙwⁿ| ≤ eₙ/(2n − 1).")
+    tail = "Sum(E(n)/(2*n - 1), (n, N + 1, N + k)) == E(N) - E(N + k)"
+    c.qualified(hsym.induct(tail, on="k", given=["integer(N)", "N >= 0"], let=E), "These bounds telescope.")
+    c.qualified(hsym.induct("E(n) > 0", on="n", let=E), "So no tail after n = N is more than e_N.")
+    c.qualified(hsym.induct("E(n)^2*(2*n + 1) <= 1", on="n", let=E), "And e_N tends to 0.")
 
     ratio = sum_series(ALPHA).ratio
     late = ["|w| > 1", "n >= 1", "n*(|w| - 1) > 1 + |w|/2"]

@@ -135,11 +135,11 @@ class Expander:
         scale, c = a.terms[0]
         return scale, c, self.scaled(Series(a.terms[1:], a.error), reciprocal(c), times(UNIT, scale, -1))
 
-    def parts(self, a: Series) -> tuple[list[Term], Expr, Series]:
+    def parts(self, a: Series, *, trim: bool = True) -> tuple[list[Term], Expr, Series]:
         """The growing terms, the constant and the rest, whose error may not be small."""
         ranks = [self.order(scale, UNIT) for scale, _ in a.terms]
         by_rank = {r: [t for t, rank in zip(a.terms, ranks, strict=True) if rank == r] for r in (1, 0, -1)}
-        growing = [t for t in by_rank[1] if not self.case.is_zero(t[1])]
+        growing = [t for t in by_rank[1] if not (trim and self.case.is_zero(t[1]))]
         return growing, total(c for _, c in by_rank[0]), Series(tuple(by_rank[-1]), a.error)
 
     def is_small(self, a: Series) -> bool:
@@ -186,8 +186,11 @@ class Expander:
         return self.scaled(binomial, fn.power(c, k, self.case), times(UNIT, scale, k))
 
     def exp(self, a: Series) -> Series:
-        growing, c, small = self.parts(a)
+        growing, c, small = self.parts(a, trim=False)
         rates = [_rate_of(scale) for scale, _ in growing]
+        if None in rates or not self.is_small(small):
+            growing = self.parts(a)[0]
+            rates = [_rate_of(scale) for scale, _ in growing]
         if None in rates or not self.is_small(small):
             return self._rough_exp(growing, rates, small)
         scale = tuple((rate, d) for rate, (_, d) in zip(rates, growing, strict=True) if rate)

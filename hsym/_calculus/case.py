@@ -43,8 +43,8 @@ class NeedsWhole(Unsolved):
 class Work:
     """What the cases of one question share: the time, and a record of what was relied on."""
 
-    def __init__(self, deadline: Deadline, integers: frozenset[str]) -> None:
-        self.deadline, self.integers = deadline, integers
+    def __init__(self, deadline: Deadline, integers: frozenset[str], *, is_claim: bool = False) -> None:
+        self.deadline, self.integers, self.is_claim = deadline, integers, is_claim
         self.trusts = {"algebra"}
         self.notes: dict[str, None] = {}
 

@@ -15,7 +15,7 @@ from hsym._calculus.parameters import Leaf, Parameters, Tree, UnsolvedCase, expl
 from hsym._calculus.present import present, relation
 from hsym._calculus.rotation import NormalMean, chained, directions, dot, in_plane, on_sphere
 from hsym._calculus.simplify import expression_of, prune, simplify
-from hsym._calculus.terms import Expr, Unsolved
+from hsym._calculus.terms import HALF, Expr, Unsolved, atom_node
 from hsym._core.deadline import Deadline, OutOfTime
 from hsym._core.definedness import domain, truth
 from hsym._core.graph import (
@@ -26,6 +26,7 @@ from hsym._core.graph import (
     KINKED,
     MINUS_INFINITY,
     ONE,
+    PI,
     RANGES,
     TRUE,
     ZERO,
@@ -43,7 +44,7 @@ from hsym._core.graph import (
 )
 from hsym._core.problem import ClosedForm, Problem, Step, merge_trusts
 from hsym._core.rows import text_of
-from hsym._core.walk import free_names, operators, substitute, transform, variables
+from hsym._core.walk import free_names, linear_form, operators, replace, substitute, transform, variables
 from hsym._prover.integers import is_whole
 
 _LOCAL = "\N{INVISIBLE SEPARATOR}"  # marks a bound variable, so that no hypothesis is taken to be about it
@@ -140,11 +141,11 @@ class Deriver:
     def __init__(self, problem: Problem, deadline: Deadline) -> None:
         given = conjuncts(*problem.given)
         whole = {h.args[0].data for h in given if h.op == "integer" and h.args[0].op == "var"}
-        self.work = Work(deadline, problem.integers | whole)
-        self.is_formula = problem.subject.op in FORMULAS
+        self.work = Work(deadline, problem.integers | whole, is_claim=problem.subject.op in FORMULAS)
         self.conditions: list[Node] = []
         self.steps: list[Step] = []
-        self._guards: dict[Node, None] = {}
+        self._guards: set[Node] = set()
+        self._sure: set[Node] = set()  # defined wherever the hypotheses hold, and their guard if they have one
         self._free = frozenset(variables(problem.subject, *given))
         facts = [truth(h) for h in given if h.op != "integer" and BINDERS.isdisjoint(operators(h))]
         self.case = Parameters(tuple(facts), self.work)
@@ -230,6 +231,8 @@ class Deriver:
             if mean and (unit := mean.without_length()):
                 self.steps.append(Step("The sphere's symmetry removes the length of the weight vector."))
                 return self.close(on_sphere(unit, read), case)
+            if mean and (radial := mean.in_radius(read)):
+                return self.close(radial, case)
             forms = mean.linear_forms(read) if mean else None
             found = directions(forms) if forms else None
             if mean and found and found[0] and all(sum(map(bool, vector)) > 1 for vector in found[0]):
@@ -261,6 +264,8 @@ class Deriver:
         return make("piecewise", regular, all_of(*(compare("gt", square, 0) for square in vanishing)), degenerate, TRUE)
 
     def _close_binder(self, node: Node, case: Parameters) -> Node:
+        if (angle := _free_angle(node, case)) is not None:
+            return self._within_one_turn(node, angle, case)
         if len(parts := list(_kinked_terms(node))) > 1:
             with contextlib.suppress(Unsolved):
                 trees = [(c, part, _explore(part, case)) for c, part in parts]
@@ -268,23 +273,42 @@ class Deriver:
                     return affine((c, self.folded(part, tree)) for c, part, tree in trees)
         return self.folded(node, _explore(node, case))
 
+    def _within_one_turn(self, node: Node, angle: Node, case: Parameters) -> Node:
+        """The value has period 2*pi in `angle`, so it is found for one turn and then repeated."""
+        near = var(f"{angle.data}{_LOCAL}turn")
+        one_turn = case.region(compare("ge", near, -PI), compare("le", near, PI))
+        value = self._close_binder(substitute(node, {angle.data: near}), one_turn)
+        size = make("acos", make("cos", angle))
+        waves = {"cos": make("cos", angle), "sin": make("abs", make("sin", angle))}
+        value = replace(value, {make(op, make("abs", near)): wave for op, wave in waves.items()})
+        even = replace(
+            value,
+            {make("abs", near): size, make("relu", near): (size + near) / 2, make("relu", -near): (size - near) / 2},
+        )
+        return substitute(
+            even, {near.data: angle - 2 * PI * atom_node("floor", [angle / (2 * PI) + Fraction(1, 2)], None)}
+        )
+
     def folded(self, node: Node, tree: Tree[Expr], kind: str = "") -> Node:
         kind = kind or node.op
         value = fold(tree)
         if value is None:
-            if self.is_formula:
+            if self.work.is_claim:
                 self.steps.append(Step(_plain(f"The {kind} has no value: {next(leaves(tree)).result}.")))
                 return _NOWHERE
             raise _NoValue(node, kind, [leaf.result for leaf in leaves(tree) if isinstance(leaf.result, Undefined)])
         if free_names(node) <= self._free:
             self._record(node, kind, tree, value)
-        return self._guarded(value, region_with_values(tree))
+        guarded = self._guarded(value, region_with_values(tree))
+        if tree.case is self.case:
+            self._sure.add(guarded)
+        return guarded
 
     def _guarded(self, value: Node, condition: Node) -> Node:
         if condition is TRUE:
             return value
         guarded = make("piecewise", value, condition)
-        self._guards[guarded] = None
+        self._guards.add(guarded)
         return guarded
 
     def _record(self, node: Node, kind: str, tree: Tree[Expr], value: Node) -> None:
@@ -299,8 +323,8 @@ class Deriver:
             self.steps.append(Step(lead, equation, text_of(equation)))
 
     def finish(self, result: Node) -> ClosedForm:
-        if not self.is_formula:
-            defined = domain(result)
+        if not self.work.is_claim:
+            defined = self._domain(result)
             result = transform(result, lambda node: node.args[0] if node in self._guards else node)
             needed = self._unimplied(defined)
             if needed is None:
@@ -309,6 +333,15 @@ class Deriver:
             result = self._tidy(result, self.case.region(*map(truth, needed)) if needed else self.case)
         steps = (*map(Step, self.work.notes), *self.steps)
         return ClosedForm(result, tuple(dict.fromkeys(self.conditions)), merge_trusts(self.work.trusts), "", steps)
+
+    def _domain(self, result: Node) -> Node:
+        hidden, values = {}, {}
+        for node in self._sure:
+            stand_in = var(f"{_LOCAL}{node.digest.hex()}")
+            guarded = node in self._guards
+            values[stand_in.data] = node.args[0] if guarded else node
+            hidden[node] = make("piecewise", stand_in, node.args[1]) if guarded else stand_in
+        return substitute(domain(replace(result, {n: h for n, h in hidden.items() if n.op != "const"})), values)
 
     def _unimplied(self, defined: Node) -> list[Node] | None:
         """The parts of `defined` that the hypotheses do not give. None if they rule it out."""
@@ -348,6 +381,28 @@ def _is_continuous(comparison: Node) -> bool:
 
 def _explore(node: Node, case: Parameters) -> Tree[Expr]:
     return explore(lambda narrower: Calculator(narrower).value(node), case)
+
+
+def _free_angle(node: Node, case: Parameters) -> Node | None:
+    """A parameter with no bound that only shifts the phase of waves under a kink, by whole multiples of itself."""
+    if node.op != "integral" or _SWITCHES.isdisjoint(operators(node)):
+        return None
+    outside = topological(node, stop=lambda n: n.op in ("sin", "cos"))
+    phases = [linear_form(n.args[0])[0] for n in outside if n.op in ("sin", "cos")]
+    for angle in map(var, sorted(free_names(node))):
+        holding = [phase for phase in phases if angle.data in variables(*phase)]
+        whole = all(phase.get(angle, HALF).denominator == 1 for phase in holding)
+        alone = all(angle.data not in variables(*(set(phase) - {angle})) for phase in holding)
+        shifts = any(node.args[1] in phase for phase in holding)
+        if (
+            angle not in outside
+            and whole
+            and alone
+            and shifts
+            and case.oracle.may_hold(compare("gt", make("abs", angle), 20))
+        ):
+            return angle
+    return None
 
 
 def _kinked_terms(node: Node) -> Iterator[tuple[Fraction, Node]]:

@@ -86,15 +86,15 @@ def step_ratio(head: Monomial, k: Atom, case: Case) -> Expr | None:
     return result
 
 
-def antidifference(f: Expr, k: Atom, case: Case, inner: Case) -> tuple[Expr, Expr]:
-    """(T, remainder). `inner` is the case in which k runs over its range."""
+def antidifference(f: Expr, k: Atom, case: Case) -> tuple[Expr, Expr]:
+    """(T, remainder), with T(k + 1) - T(k) + remainder = f."""
     found, left = ZERO, ZERO
     for head, r in families(linearise(f, lambda a: depends(a, k)), k).items():
         wave = next((a for a, j in head if a.op in WAVES and j == 1), None)
         plain = tuple(power for power in head if power[0] is not wave)
         growth = step_ratio(plain, k, case)
         if growth is None:
-            part = _log_factorial(head, r, k, inner)
+            part = None
         else:
             part = _of_wave(r, growth, wave, k, case) if wave else _gosper(r, growth, k, case)
             part = part and part * term(plain)
@@ -106,16 +106,6 @@ def antidifference(f: Expr, k: Atom, case: Case, inner: Case) -> tuple[Expr, Exp
     return found + telescoped, left
 
 
-def _log_factorial(head: Monomial, r: Expr, k: Atom, inner: Case) -> Expr | None:
-    if len(head) != 1 or head[0][0].op != "log" or head[0][1] != 1 or depends(r, k):
-        return None
-    line = linear(head[0][0].arg, k)
-    if line is None or not (side := inner.sign(line[0])):
-        return None
-    u = normal(head[0][0].arg * reciprocal(line[0] * side))
-    return r * (k.expr * fn.log(line[0] * side, inner) + fn.log(fn.gamma(u + (side < 0), inner), inner) * side)
-
-
 def _telescope(f: Expr, k: Atom) -> tuple[Expr, Expr]:
     """Moves each term that is a shift of another onto it: g(k + 1) = g(k) + the difference of g."""
     found = ZERO
@@ -124,9 +114,11 @@ def _telescope(f: Expr, k: Atom) -> tuple[Expr, Expr]:
         terms = split_by(f, k)
         if low in terms and high in terms and len(low) == len(high):
             for step in range(1, 5):
-                if formal_shift(term(low), k, step) == term(high):
-                    found += terms[high] * total(formal_shift(term(low), k, i) for i in range(step))
-                    f += terms[high] * (term(low) - term(high))
+                moved = split_by(formal_shift(term(low), k, step), k)
+                if list(moved) == [high] and all(a.op == "exp" for a in moved[high].atoms):
+                    weight = terms[high] * reciprocal(moved[high])
+                    found += weight * total(formal_shift(term(low), k, i) for i in range(step))
+                    f += weight * term(low) - terms[high] * term(high)
                     break
     return found, f
 

@@ -29,12 +29,11 @@ from hsym._calculus.terms import (
     exponential,
     product,
     raised,
-    split,
     split_by,
     term,
     total,
 )
-from hsym._calculus.waves import EXACT_COSINES, WAVES, cos_sin, parity
+from hsym._calculus.waves import EXACT_COSINES, WAVES, cos_sin, parity, without_squares
 from hsym._core.graph import Rational
 
 _LARGEST_EXPANSION = 2000
@@ -61,15 +60,8 @@ def _prime_powers(c: Fraction) -> list[tuple[int, int]]:
 def _pythagoras(e: Expr) -> Expr:
     """`e`, or a shorter form of it through sin^2 + cos^2 = 1."""
     for wave in [a for a in e.atoms if a.op in WAVES]:
-        other = 1 - atom("sin" if wave.op == "cos" else "cos", wave.arg).expr ** 2
-        groups = [(m[0][1] if m else 0, c) for m, c in split(e, {wave}.__contains__).items()]
-        if all(k >= 0 and k.denominator == 1 for k, _ in groups):
-            e = min(e, total(c * other ** (int(k) // 2) * wave.expr ** (int(k) % 2) for k, c in groups), key=_size)
+        e = min(e, without_squares(e, wave), key=lambda form: form.size)
     return e
-
-
-def _size(e: Expr) -> int:
-    return e.size
 
 
 def _magnitudes(e: Expr, case: Case) -> tuple[Fraction, list[tuple[Expr, Rational]]]:
@@ -139,11 +131,15 @@ def exp(u: Expr, case: Case) -> Expr:
     return exponential(u - Expr(logs)) * product(power(m[0][0].arg, c, case) for m, c in logs.items())
 
 
+def log_of_rational(c: Fraction) -> Expr:
+    return total(atom("log", as_expr(p)).expr * k for p, k in _prime_powers(c))
+
+
 def log(e: Expr, case: Case) -> Expr:
     if case.sign(e) <= 0:
         raise Undefined("the logarithm of a number that is not positive")
     c, factors = _magnitudes(e, case)
-    parts = [atom("log", as_expr(p)).expr * k for p, k in _prime_powers(c)]
+    parts = [log_of_rational(c)]
     for f, k in factors:
         lone = f.lone_atom
         parts.append((lone.arg if lone and lone.op == "exp" else atom("log", f).expr) * k)
@@ -259,6 +255,8 @@ def binomial(n: Expr, k: Expr, case: Case) -> Expr:
         return ZERO
     if n.is_whole and case.signs(n + 1) == {1} and len(room := case.signs(n - k + HALF)) == 1:
         return gamma(n + 1, case) * reciprocal(gamma(k + 1, case) * gamma(n - k + 1, case)) if 1 in room else ZERO
+    if (top := n.rational) is not None and not (n.is_whole and top >= 0) and case.known_sign(k - n) == 1:
+        return parity(k) * gamma(k - n, case) * reciprocal(gamma(-n, case) * gamma(k + 1, case))
     return atom("binomial", n, k).expr
 
 

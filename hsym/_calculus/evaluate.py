@@ -10,7 +10,7 @@ from hsym._calculus import elementary as fn
 from hsym._calculus.case import Case, Undefined
 from hsym._calculus.factoring import factor, normal, reciprocal
 from hsym._calculus.signs import plain_signs
-from hsym._calculus.terms import HALF, ONE, PI, ZERO, Expr, Unsolved, as_expr, atom, product, raised, total, variable
+from hsym._calculus.terms import HALF, ONE, PI, ZERO, Expr, Unsolved, as_expr, atom, product, raised, split, total, variable
 from hsym._core.definedness import foreign_name
 from hsym._core.graph import BINDERS, KINKED, RELATIONS, Node, topological
 
@@ -24,6 +24,8 @@ def kink_on_side(op: str, u: Expr, side: int) -> Expr:
 def kink(op: str, u: Expr) -> Expr:
     """A kink whose side is not known, with the plainly positive factors of its argument taken out."""
     c, factors = factor(u)
+    if len(factors) == 1 and op in ("abs", "relu") and (k := factors[0][1]) > 1 and k % 2 == 1:
+        return kink(op, factors[0][0] * (1 if c > 0 else -1)) ** int(k) * abs(c)
     outside = [(f, k) for f, k in factors if plain_signs(f) == {1} and not f.names]
     inside = product(raised(f, k) for f, k in factors if (f, k) not in outside)
     if not c or not inside:
@@ -133,9 +135,16 @@ class Evaluator:
         return _smooth(node.op, u, case)
 
     def _kink(self, op: str, u: Expr) -> Expr:
+        if op == "abs" and len(groups := split(u, lambda a: a.op == "parity")) == 1:
+            (u,) = groups.values()
         signs = frozenset({self.case.sign(u)}) if u.is_bound else self.case.signs(u)
         if len(signs) == 1 or (op in ("relu", "abs") and not {-1, 1} <= signs):
             return kink_on_side(op, u, sum(signs))
+        for inner in [a for a in u.atoms if a.op == op == "relu"]:
+            # relu(c*relu(f) + rest) is relu(c*f + rest) when c > 0 >= rest.
+            c = u.terms.get(((inner, 1),), 0)
+            if c > 0 and inner not in (rest := u - inner.expr * c).atoms and 1 not in self.case.signs(rest):
+                return self._kink(op, inner.arg * c + rest)
         return kink(op, u)
 
     def _extreme(self, op: str, args: list[Expr]) -> Expr:
@@ -146,9 +155,15 @@ class Evaluator:
         for u in args:
             if all(side in self.case.signs(u - other) for other in kept):
                 kept = [*(other for other in kept if side in self.case.signs(other - u)), u]
+        if len(kept) == 2 and not total(kept):
+            return kink("abs", kept[0]) * side
         if len(kept) == 2 and ZERO in kept:
             return kink("relu", total(kept) * side) * side
-        return kept[0] if len(kept) == 1 else atom(op, *sorted(kept, key=lambda u: u.node.digest)).expr
+        return (
+            kept[0]
+            if len(kept) == 1
+            else atom(op, *sorted(kept, key=lambda u: ([a.key for a in u.atoms], u.node.digest))).expr
+        )
 
     def _foreign(self, name: str, args: list[Expr]) -> Expr:
         u, case = args[0], self.case

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import math
 from fractions import Fraction
 from typing import Any
@@ -20,6 +21,7 @@ from hsym._calculus.terms import (
     exponential,
     product,
     raised,
+    replace_atoms,
     split,
     term,
     total,
@@ -191,8 +193,19 @@ def regroup_exponentials(e: Expr) -> Expr:
     return total(without(m, "exp") * exponential(normal(exponent_of(m))) * c for m, c in e.terms.items())
 
 
+def _align_binomials(e: Expr) -> Expr:
+    """binomial(a, k + 1) through binomial(a, k), where both occur. The lower index of such an atom is natural."""
+    binomials = [a for a in e.atoms if a.op == "binomial"]
+    for low, high in itertools.permutations(binomials, 2):
+        n, k = low.args
+        if high.args == (n, k + 1):
+            e = replace_atoms(e, {high: low.expr * (n - k) * reciprocal(k + 1)})
+    return e
+
+
 def align_gammas(e: Expr) -> Expr:
     """`e` with gammas whose arguments differ by whole numbers written through the lowest of them."""
+    e = _align_binomials(e)
     gammas = [a for a in e.atoms if a.op == "gamma"]
     if len(gammas) < 2:
         return e

@@ -12,14 +12,14 @@ from typing import Any
 
 from hsym._calculus.case import Undefined
 from hsym._calculus.evaluate import Evaluator, kink, kink_on_side
-from hsym._calculus.factoring import normal, reciprocal, vanishes
+from hsym._calculus.factoring import exact_quotient, normal, vanishes
 from hsym._calculus.parameters import Fork, Leaf, Parameters, Tree, explore, leaves
 from hsym._calculus.present import length, present, relation, shortest
 from hsym._calculus.simplify import expression_of, polish, simplify
 from hsym._calculus.terms import Expr, Unsolved, all_atoms, linear, replace_atoms
 from hsym._core.deadline import OutOfTime
 from hsym._core.definedness import truth
-from hsym._core.graph import FALSE, KINKED, TRUE, Node, all_of, any_of, conjuncts, make, negate, topological
+from hsym._core.graph import FALSE, KINKED, TRUE, ZERO, Node, all_of, any_of, conjuncts, make, negate, topological
 from hsym._core.walk import substitute
 from hsym._numeric.ball import ball_truth, ball_value, precision
 
@@ -59,6 +59,10 @@ class _Folder:
             if not isinstance(tree.result, Expr):
                 return None
             return present(tree.result if tree.case.work.deadline.expired else polish(tree.result))
+        with contextlib.suppress(OutOfTime):
+            for candidate in _extremes(tree):
+                if self._agrees(candidate, tree, prove=True):
+                    return candidate
         parts = {s: part for s, branch in tree.branches.items() if (part := self.fold(branch)) is not None}
         if len(set(parts.values())) < 2:
             return next(iter(parts.values()), None)
@@ -77,16 +81,17 @@ class _Folder:
         if 0 in parts:
             merged[0] = next((parts[s] for s in (1, -1) if s in parts and serves(parts[s], 0)), parts[0])
         fallback = _piecewise(fork, merged)
-        options = []
-        for candidate in dict.fromkeys(_candidates(fork, parts)):
-            if all(serves(candidate, s, prove=False) for s in parts if s):
-                candidate = simplify(candidate, fork.case)
-                if 0 not in parts or serves(candidate, 0, prove=False):
-                    options.append((candidate, candidate, list(parts)))
-                if 0 in parts and len(parts) == 3:
-                    options.append((_piecewise(fork, {1: candidate, -1: candidate, 0: parts[0]}), candidate, [1, -1]))
-        for whole, candidate, signs in sorted(options, key=lambda option: length(option[0])):
-            if length(whole) <= _PATIENCE * length(fallback) and all(serves(candidate, s) for s in signs):
+        patched: list[tuple[Node, Node]] = []  # right on both sides, but not on the kink
+        for tier in _candidates(fork, parts):
+            passed = [c for c in dict.fromkeys(tier) if all(serves(c, s, prove=False) for s in parts if s)]
+            for candidate in sorted({simplify(c, fork.case): None for c in passed}, key=length):
+                if length(candidate) <= _PATIENCE * length(fallback):
+                    if all(serves(candidate, s) for s in sorted(parts, key=abs)):
+                        return candidate
+                    if len(parts) == 3:
+                        patched.append((_piecewise(fork, {1: candidate, -1: candidate, 0: parts[0]}), candidate))
+        for whole, candidate in sorted(patched, key=lambda option: length(option[0])):
+            if length(whole) <= length(fallback) and serves(candidate, 1) and serves(candidate, -1):
                 return whole
         return fallback
 
@@ -145,40 +150,44 @@ def _piecewise(fork: Fork[Expr], parts: dict[int, Node]) -> Node:
     return make("piecewise", *rows, *(last.args if last.op == "piecewise" else (last, TRUE))) if rows else last
 
 
-def _candidates(fork: Fork[Expr], parts: dict[int, Node]) -> Iterator[Node]:
-    values = dict.fromkeys(
-        present(leaf.result) for leaf in leaves(fork) if isinstance(leaf.result, Expr) and not leaf.case.is_boundary
-    )
-    if 1 < len(values) <= _MOST_EXTREME_ARGUMENTS:
-        yield from (make(op, *sorted(values, key=lambda node: node.digest)) for op in ("max", "min"))
-    f = present(fork.factor)
+def _extremes(fork: Fork[Expr]) -> Iterator[Node]:
+    """The largest and the least of the values, if each is a single term, as in the limits of pooling."""
+    inside = [leaf.result for leaf in leaves(fork) if isinstance(leaf.result, Expr) and not leaf.case.is_boundary]
+    values = sorted(set(inside), key=lambda e: [a.key for a in e.atoms])
+    if 1 < len(values) <= _MOST_EXTREME_ARGUMENTS and all(
+        len(e.terms) == 1 and all(a.op != "exp" for a in e.atoms) for e in values
+    ):
+        yield from (simplify(make(op, *map(present, values)), fork.case) for op in ("max", "min"))
+
+
+def _candidates(fork: Fork[Expr], parts: dict[int, Node]) -> Iterator[list[Node]]:
+    """Tiers of candidates, the continuous ones first."""
+    f = fork.factor
     if 1 not in parts or -1 not in parts:
         side = 1 if 1 in parts else -1
-        if 0 in parts:
-            yield parts[0] + side * make("sign", f) * (parts[side] - parts[0])
+        yield [parts[0] + side * make("sign", present(f)) * (parts[side] - parts[0])]
         return
     above, below = parts[1], parts[-1]
-    yield from (above, below)
-    with contextlib.suppress(Undefined, Unsolved):
-        yield from _jumps(fork, above, below)
-    yield from _reflections(fork.factor, above, below)
-
-
-def _jumps(fork: Fork[Expr], above: Node, below: Node) -> Iterator[Node]:
-    """The value below the kink plus the jump across it, once each side's own kinks are set apart."""
-    f = fork.factor
-    up, down = expression_of(above, fork.case), expression_of(below, fork.case)
+    mirrored, held = _reflections(f, above, below)
+    plain = [above, below, *mirrored]
+    held += [make("max", above, below), make("min", above, below)]
+    try:
+        up, down = expression_of(above, fork.case), expression_of(below, fork.case)
+    except (Undefined, Unsolved):
+        yield from (plain, held)
+        return
+    # The value below the kink plus the jump across it, once each side's own kinks are set apart.
     up_plain, down_plain = _settled(up, fork.branches[-1].case), _settled(down, fork.branches[1].case)
     base, jump = up - up_plain + down, up_plain - down_plain
-    if vanishes(jump):
-        yield present(base)
-        return
-    slope = normal(jump * reciprocal(f))
-    yield present(base + kink("relu", f) * slope)
-    yield present(base + jump / 2 + kink("sign", f) * jump / 2)
-    yield present(base + jump / 2) + present(normal(jump * f / 2)) / make("abs", present(f))
-    for step in (make("step", present(f)), make("sign", make("relu", present(f)))):
-        yield present(base) + step * present(jump)
+    slope = exact_quotient(normal(jump), f) if jump else jump
+    yield [*plain, *([] if slope is None else [(base + kink("relu", f) * slope).node])]
+    middle = base + jump / 2
+    yield [
+        *held,
+        (middle + kink("sign", f) * jump / 2).node,
+        middle.node + normal(jump * f / 2).node / make("abs", f.node),
+    ]
+    yield [base.node + step * jump.node for step in (make("step", f.node), make("sign", make("relu", f.node)))]
 
 
 def _settled(e: Expr, case: Parameters) -> Expr:
@@ -188,22 +197,20 @@ def _settled(e: Expr, case: Parameters) -> Expr:
     return replace_atoms(e, {a: kink_on_side(a.op, a.arg, sum(s)) for a, s in fixed.items()})
 
 
-def _reflections(f: Expr, above: Node, below: Node) -> Iterator[Node]:
-    """Each side's formula, with a parameter reflected in the kink or held at it."""
-    for x in [a for a in f.atoms if a.op == "var"][:2]:
-        line = linear(f, x)
-        if line is None or (slope := line[0].rational) is None:
-            continue
-        root, distance = present(-line[1] / slope), present(f)
+def _reflections(f: Expr, above: Node, below: Node) -> tuple[list[Node], list[Node]]:
+    """Each side's formula with a parameter reflected in the kink, and with it held there."""
+    lines = [(x, line) for x in f.atoms if x.op == "var" and (line := linear(f, x)) and line[0].rational]
+    if not lines:
+        return [], []
+    x, (slope, offset) = lines[0]
 
-        def moved(node: Node, offset: Node, name: str = x.data[0], root: Node = root, slope: Any = slope) -> Node:
-            return substitute(node, {name: root + offset / slope})
+    def moved(node: Node, distance: Node) -> Node:
+        return substitute(node, {x.data[0]: (distance - offset.node) / slope.node})
 
-        size, up, down = make("abs", distance), make("relu", distance), -make("relu", -distance)
-        held_above, held_below = moved(above, up), moved(below, down)
-        yield from (moved(above, size), moved(below, -size), held_above, held_below)
-        yield make("sign", distance) * moved(above, size)
-        yield held_above + held_below - substitute(shortest([above, below]), {x.data[0]: root})
+    size = make("abs", f.node)
+    up, down = moved(above, make("relu", f.node)), moved(below, -make("relu", -f.node))
+    both = up + down - moved(shortest([above, below]), ZERO)
+    return [moved(above, size), moved(below, -size)], [up, down, both, make("sign", f.node) * moved(above, size)]
 
 
 def region_with_values(tree: Tree[Expr]) -> Node:
@@ -242,4 +249,11 @@ def _region(tree: Tree[Expr]) -> Node:
     groups: dict[Node, list[int]] = {}
     for sign, branch in tree.branches.items():
         groups.setdefault(_region(branch), []).append(sign)
-    return any_of(*(all_of(_condition(tree, signs), inner) for inner, signs in groups.items()))
+    parts = []
+    for inner, signs in groups.items():
+        condition = _condition(tree, signs)
+        needed = inner is TRUE or (
+            inner is not FALSE and tree.case.oracle.may_hold(all_of(truth(inner), negate(condition)))
+        )
+        parts.append(all_of(condition, inner) if needed else inner)
+    return any_of(*parts)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from hsym._calculus.sweep import Piece
 from hsym._calculus.terms import (
     HALF,
     ONE,
+    PI,
     ROOT_PI,
     ZERO,
     Atom,
@@ -113,11 +115,24 @@ def hypergeometric_sum(head: Monomial, r: Expr, k: Atom, left: Expr, right: Expr
         parts = None if right is not None or depends(growth, k) else partial_fractions(r, k, case)
         if parts is None or parts[0] or len(parts[1]) < 2:
             raise
-    fractions = [polynomial(top, k.expr) * reciprocal(polynomial(p, k.expr)) ** n for top, p, n in parts[1]]
-    try:
-        return total(_one_series(head, part, growth, k, left, None, case) for part in fractions if part)
-    except Divergent:
-        raise Unsolved("a sum has no closed form that is known") from None
+    # Harmonic parts diverge alone, but their logarithms cancel if the whole converges.
+    harmonic = [(top[0], p[0] + left) for top, p, n in parts[1] if not head and n == 1 and len(p) == 2]
+    others = [(top, p, n) for top, p, n in parts[1] if head or n > 1 or len(p) > 2]
+    fractions = [polynomial(top, k.expr) * reciprocal(polynomial(p, k.expr)) ** n for top, p, n in others]
+    with contextlib.suppress(Divergent):
+        if not normal(total(c for c, _ in harmonic)):
+            rest = total(_one_series(head, part, growth, k, left, None, case) for part in fractions if part)
+            return rest - total(c * _digamma(start) for c, start in harmonic)
+    raise Unsolved("a sum has no closed form that is known")
+
+
+def _digamma(u: Expr) -> Expr:
+    """The digamma function plus Euler's constant."""
+    log_two, value = fn.log_of_rational(Fraction(2)), u.rational
+    first = {1: ZERO, HALF: log_two * -2, HALF / 2: log_two * -3 - PI / 2, 3 * HALF / 2: log_two * -3 + PI / 2}
+    if value is None or not 0 < value < 1000 or (start := value % 1 or 1) not in first:
+        raise Unsolved("a sum has no closed form that is known")
+    return first[start] + sum(1 / Fraction(start + i) for i in range(int(value - start)))
 
 
 def _one_series(head: Monomial, r: Expr, growth: Expr, k: Atom, left: Expr, right: Expr | None, case: Case) -> Expr:
@@ -161,7 +176,7 @@ def _require_convergence(series: _Series, case: Case) -> None:
     may_end = [a for a in series.tops if case.signs(a) != {1} and (a.rational is None or a.is_whole)]
     if may_end or not cs:
         raise Unsolved("a series may or may not end")
-    raise Divergent("the series diverges")
+    raise Divergent("its partial sums have no finite limit")
 
 
 def _closed(series: _Series, case: Case, *, ends: bool) -> Expr | None:

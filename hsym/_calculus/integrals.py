@@ -12,8 +12,9 @@ from hsym._calculus.changes import Change, changes
 from hsym._calculus.definite import Gaussian, classical
 from hsym._calculus.factoring import has_denominator, normal
 from hsym._calculus.fallback import sympy_antiderivative
-from hsym._calculus.limits import at_end, integrable_at
-from hsym._calculus.sweep import Piece
+from hsym._calculus.limits import Germ, at_end, integrable_at
+from hsym._calculus.sums import summation
+from hsym._calculus.sweep import Periodic, Piece
 from hsym._calculus.terms import ZERO, Expr, Monomial, Unsolved, all_atoms, coefficients, depends, split_by, term, total
 
 End = Expr | int  # +1 and -1 are the infinite ends
@@ -36,6 +37,10 @@ def integrate(body: Body, lower: End, upper: End, case: Case, changes_left: int 
         return _Integral(case, changes_left).over(body, left, right) * direction
     except NeedsWhole:
         raise
+    except Periodic as periodic:
+        if periodic.x is not case.bind() or changes_left < _MOST_CHANGES:
+            raise
+        return _by_periods(body, left, right, periodic.period, case) * direction
     except Unsolved:
         if changes_left < _MOST_CHANGES or (left is None) != (right is None):
             raise
@@ -75,6 +80,34 @@ def _by_symmetry(body: Body, left: Expr | None, right: Expr | None, case: Case) 
     return _Integral(case, _MOST_CHANGES - 1).over(folded, middle, right)
 
 
+def _by_periods(body: Body, left: Expr | None, right: Expr | None, period: Expr, case: Case) -> Expr:
+    """The integral as a sum over whole periods, in each of which the kinks lie alike."""
+    if left is None:
+        middle = right or ZERO
+        mirrored = _by_periods(lambda inner, x: body(inner, -x), -middle, None, period, case)
+        return mirrored if right is not None else mirrored + _by_periods(body, middle, None, period, case)
+    start = left
+
+    def part(f: Body, length: Expr) -> Body:
+        def of_period(outer: Case, k: Expr) -> Expr:
+            return integrate(lambda inner, x: f(inner, start + x + period * k), ZERO, length, outer, _MOST_CHANGES - 1)
+
+        return of_period
+
+    def size(inner: Case, x: Expr) -> Expr:
+        return (value := body(inner, x)) * inner.sign(value)
+
+    if right is None:
+        result = summation(part(body, period), ZERO, 1, case)
+        germ = Germ(case, whole=True)
+        with contextlib.suppress(Divergent):
+            if case.is_zero(germ.limit(part(size, period)(germ, germ.x.expr))):
+                return result
+        raise Unsolved("the integral over each period does not die away")
+    count = case.floor(fn.divide(right - left, period, case))
+    return summation(part(body, period), ZERO, count - 1, case) + part(body, right - left - period * count)(case, count)
+
+
 def _ends(piece: Piece) -> tuple[tuple[Expr | None, int], tuple[Expr | None, int]]:
     """Each end, with the side from which it is approached or the sign of its infinity."""
     return (piece.left, -1 if piece.left is None else 1), (piece.right, 1 if piece.right is None else -1)
@@ -82,7 +115,7 @@ def _ends(piece: Piece) -> tuple[tuple[Expr | None, int], tuple[Expr | None, int
 
 def _divergence(end: Expr | None, side: int) -> Divergent:
     where = ("oo" if side > 0 else "-oo") if end is None else "a pole" if end.is_bound else repr(end)
-    return Divergent(f"the integral diverges at {where}")
+    return Divergent(f"it does not converge at {where}")
 
 
 def _require_convergence(f: Expr, piece: Piece) -> None:

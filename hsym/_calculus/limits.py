@@ -151,10 +151,14 @@ def two_sided(body: Body, point: Expr, case: Case) -> Expr:
                 raise
             outcomes.append(divergent.direction)
         except Undefined:
-            raise Undefined(
-                'the expression has no value on one side of the point: give the other, "+" or "-"'
-            ) from None
-    if not _agree(outcomes[0], outcomes[1], case):
+            if side < 0 and not outcomes:
+                raise
+    if len(outcomes) == 1:
+        # Some call this the limit and others say that there is none, so no claim is decided on it.
+        if case.work.is_claim:
+            raise Unsolved("the expression of a two-sided limit has no value on one side; give the other, + or -")
+        case.work.notes["The expression has no value on one side of the point, so the limit is from the other."] = None
+    if not _agree(outcomes[0], outcomes[-1], case):
         raise Divergent("the limits from the two sides differ")
     if isinstance(outcomes[0], int):
         raise Divergent(f"it tends to {'oo' if outcomes[0] > 0 else '-oo'}", outcomes[0])

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 
+from hsym._calculus.elementary import log_of_rational
 from hsym._calculus.factoring import align_gammas, factor, has_denominator, normal, reciprocal, regroup_exponentials
 from hsym._calculus.terms import (
     PI,
     ZERO,
     Atom,
     Expr,
+    Monomial,
     as_expr,
     atom,
     atom_node,
@@ -23,7 +26,7 @@ from hsym._calculus.terms import (
     term,
     total,
 )
-from hsym._calculus.waves import linearise
+from hsym._calculus.waves import cos_sin, linearise
 from hsym._core import graph
 from hsym._core.graph import Node, Rational, topological
 
@@ -55,6 +58,18 @@ def _digits(c: Fraction) -> float:
     return 0.6 + 0.1 * abs(c.numerator).bit_length() + (0.3 + 0.1 * c.denominator.bit_length()) * (c.denominator > 1)
 
 
+@functools.lru_cache(maxsize=20_000)
+def rough_length(e: Expr) -> float:
+    """An estimate of how long `present(e)` is, at a small part of the cost."""
+
+    def factored(part: Expr) -> float:
+        return min(part.size, 1 + sum(f.size + (k != 1) - (len(f.terms) == 1) for f, k in factor(part)[1]))
+
+    groups = split(e, lambda a: a.op not in _ALGEBRAIC and bool(a.names))
+    minus_signs = sum(a.arg.ordered[0][1] < 0 for a in e.atoms if a.op == "relu")
+    return min(factored(e), sum(term(m).size - 1 + factored(c) for m, c in groups.items())) + minus_signs / 10
+
+
 def shortest(forms: Iterable[Node]) -> Node:
     return min(forms, key=length)
 
@@ -76,7 +91,17 @@ def _variants(e: Expr) -> Iterator[Expr]:
     yield (e := min(regroup_exponentials(e), e, key=lambda form: form.size))
     yield align_gammas(e)
     if arcs := [a for a in e.atoms if a.op == "asin"]:
-        yield replace_atoms(e, {a: PI / 2 - atom("acos", a.arg).expr for a in arcs})
+        for side in (1, -1):
+            angles = {a: atom("acos", a.arg).expr for a in arcs}
+            grouped = {a: PI / 2 - angle if side > 0 else _kept(PI - angle) - PI / 2 for a, angle in angles.items()}
+            if len((variant := replace_atoms(e, grouped)).terms) <= len(e.terms):
+                yield variant
+    if 0 < len(erfs := [a for a in e.atoms if a.op == "erf" and a.names]) <= 3:
+        for sides in itertools.product((1, -1), repeat=len(erfs)):
+            # Twice the normal distribution function, or twice its tail.
+            yield replace_atoms(e, {a: (_kept(1 + a.expr * s) - 1) * s for a, s in zip(erfs, sides, strict=True)})
+    yield from _gamma_variants(e)
+    yield _merged_logarithms(e)
     softpluses = {a: u for a in e.atoms if a.op == "log" and (u := _logistic_argument(a.arg))}
     if softpluses:
         for side in (1, -1):
@@ -88,6 +113,32 @@ def _variants(e: Expr) -> Iterator[Expr]:
     if logistic := [u for a in e.atoms if a.op == "base" and (u := _logistic_argument(a.arg))]:
         for name in ("sigmoid", "tanh"):
             yield functools.reduce(functools.partial(_through_logistic, name), logistic, e)
+
+
+def _kept(e: Expr) -> Expr:
+    return atom("opaque", data=_sum(e)).expr
+
+
+def _gamma_variants(e: Expr) -> Iterator[Expr]:
+    gammas = [a for a in e.atoms if a.op == "gamma"]
+    for a in gammas:
+        higher = atom("gamma", a.arg + 1).expr * reciprocal(a.arg)
+        mirror = atom("gamma", 1 - a.arg)
+        if not a.names and mirror in gammas:
+            higher = PI * reciprocal(mirror.expr * cos_sin(PI * a.arg)[1])
+        groups = [(m[0][1] if m else 0, c) for m, c in split(e, {a}.__contains__).items()]
+        if all(k.denominator == 1 for k, _ in groups):
+            yield normal(total(c * (higher if k > 0 else reciprocal(higher)) ** abs(int(k)) for k, c in groups))
+
+
+def _merged_logarithms(e: Expr) -> Expr:
+    """Logarithms of conjugate surds, whose product is rational, as one."""
+    surds = [a for a in e.atoms if a.op == "log" and not a.names and len(a.arg.terms) > 1]
+    for a, b in itertools.combinations(surds, 2):
+        if (norm := (a.arg * b.arg).rational) is not None:
+            merged = replace_atoms(e, {a: log_of_rational(norm) - b.expr})
+            e = min(e, merged, key=lambda form: form.size)
+    return e
 
 
 def _logistic_argument(e: Expr) -> Expr | None:
@@ -125,7 +176,7 @@ def _groupings(e: Expr) -> Iterator[Node]:
 
 @functools.lru_cache(maxsize=20_000)
 def _sum(e: Expr) -> Node:
-    forms = [_add(_product(*factor(Expr({m: c}))) for m, c in e.ordered)]
+    forms = [graph.affine((c, _monomial(m)) for m, c in e.ordered)]
     selections: list[Callable[[Atom], bool]] = [
         lambda a: a.op not in _ALGEBRAIC and bool(a.names),
         lambda a: a.op not in ("var", "pi") and bool(a.names),
@@ -134,10 +185,11 @@ def _sum(e: Expr) -> Node:
     for selected in selections if 2 < len(e.terms) < _LARGEST_REWRITTEN else ():
         groups = split(e, selected)
         if 1 < len(groups) < len(e.terms):
-            forms.append(_add(_with_coefficient(term(m), c) for m, c in groups.items()))
+            forms.append(graph.add(*(_with_coefficient(term(m), c) for m, c in groups.items())))
     return shortest(forms)
 
 
+@functools.lru_cache(maxsize=20_000)
 def _with_coefficient(head: Expr, c: Expr) -> Node:
     (scale, factors), (_, head_factors) = factor(c), factor(head)
     return shortest(
@@ -145,8 +197,9 @@ def _with_coefficient(head: Expr, c: Expr) -> Node:
     )
 
 
-def _add(parts: Iterable[Node]) -> Node:
-    return graph.add(*parts)
+@functools.lru_cache(maxsize=20_000)
+def _monomial(monomial: Monomial) -> Node:
+    return _product(*factor(term(monomial)))
 
 
 def _product(c: Fraction, factors: Iterable[tuple[Expr, Rational]]) -> Node:
@@ -159,7 +212,7 @@ def _product(c: Fraction, factors: Iterable[tuple[Expr, Rational]]) -> Node:
         if k.denominator == 1 and (-f in powers or (c < 0 and k % 2 and any(d < 0 for d in f.terms.values()))):
             f, c = -f, -c if k % 2 else c
         powers[f] = powers.get(f, 0) + k
-    above, below = _exponentials(exponent), list[Node]()
+    above, below = _exponentials(exponent, powers), list[Node]()
     for k in dict.fromkeys(powers.values()):
         bases = [f for f, j in powers.items() if j == k and k]
         sums = [f for f in bases if f.names and (len(f.terms) > 1 or k.denominator > 1)]
@@ -171,18 +224,22 @@ def _product(c: Fraction, factors: Iterable[tuple[Expr, Rational]]) -> Node:
     return graph.affine([(c, graph.div(top, bottom))])
 
 
+@functools.lru_cache(maxsize=20_000)
 def _power(f: Expr, k: Rational) -> Node:
     lone = f.lone_atom
+    if lone and lone.op == "abs" and k % 2 == 0:
+        return graph.power(present(lone.arg), graph.const(k))
     return graph.power(_atom(lone) if lone else _sum(f) if f.rational is None else f.node, graph.const(k))
 
 
-def _exponentials(exponent: Expr) -> list[Node]:
-    """exp(exponent), with exp(p*log(a)) as a**p."""
+def _exponentials(exponent: Expr, others: dict[Expr, Rational]) -> list[Node]:
+    """exp(exponent), with exp(p*log(a)) as a**p. Any power of such an a is taken out of `others`."""
     bases: dict[Expr, Expr] = {}
     plain = ZERO
     for monomial, c in split(exponent, lambda a: a.op == "log").items():
         if len(monomial) == 1 and monomial[0][1] == 1:
-            bases[monomial[0][0].arg] = normal(c)
+            base = monomial[0][0].arg
+            bases[base] = normal(c + (others.pop(base, 0) if base.names else 0))
         else:
             plain += term(monomial) * c
     powers = [graph.power(present(base), present(p)) for base, p in bases.items()]

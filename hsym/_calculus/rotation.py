@@ -9,7 +9,7 @@ from fractions import Fraction
 
 from hsym._calculus.factoring import normal, reciprocal, vanishes
 from hsym._calculus.present import present, shortest
-from hsym._calculus.terms import Expr, split, total
+from hsym._calculus.terms import Expr, atom_node, split, total
 from hsym._core.definedness import domain
 from hsym._core.graph import (
     FORMULAS,
@@ -112,6 +112,18 @@ class NormalMean:
             return None
         return NormalMean(self.scale, body, list(hidden.values()))
 
+    def in_radius(self, read: Reader) -> Node | None:
+        """The mean as one integral over |z|, if the body depends on nothing else."""
+        radius, square = var(f"{self.normals[0].data}^"), add(*(z**2 for z in self.normals))
+        sums = [n for n in self._moving() if n.op == "affine" and operators(n) <= {"affine", "ipow", "mul", "var"}]
+        gaps = {n: gap for n in sums if self.names.isdisjoint((gap := read(n - square)).names)}
+        body = replace(self.body, {n: radius**2 + gap.node for n, gap in gaps.items() if domain(n) is TRUE})
+        if not gaps or not self.names.isdisjoint(free_names(body)):
+            return None
+        half = const(Fraction(len(self.normals), 2))
+        density = radius ** (len(self.normals) - 1) * make("exp", -(radius**2) / 2) * const(2) ** (1 - half)
+        return self.scale * make("integral", body * density, radius, ZERO, INFINITY) / atom_node("gamma", [half], None)
+
     def linear_forms(self, read: Reader) -> dict[Node, list[Expr]] | None:
         """The largest parts of the body that are linear in the normals, with their coefficients."""
         moving, lines = self._moving(), set[Node]()
@@ -130,11 +142,13 @@ class NormalMean:
             ):
                 return None
         forms = [n for n in topological(self.body, stop=lines.__contains__) if n in lines]
-        return {n: self._coefficients(read(n)) for n in forms}
-
-    def _coefficients(self, line: Expr) -> list[Expr]:
-        groups = split(line, lambda a: not self.names.isdisjoint(a.names))
-        return [total(c for m, c in groups.items() if m and m[0][0].node is z) for z in self.normals]
+        rows = {n: split(read(n), lambda a: not self.names.isdisjoint(a.names)) for n in forms}
+        if any(m[0][0].op != "var" for row in rows.values() for m in row if m):
+            return None
+        return {
+            n: [total(c for m, c in row.items() if m and m[0][0].node is z) for z in self.normals]
+            for n, row in rows.items()
+        }
 
     def with_forms(self, images: dict[Node, Node]) -> Node:
         """The body with the homogeneous part of each linear form replaced."""
@@ -213,9 +227,7 @@ def on_sphere(mean: NormalMean, read: Reader) -> Node:
         body = mean.with_forms({form: sum(weights) * size * w for form, weights in found[1].items()})
         return mean.scale * sphere_coordinate(body, w.data, const(count))
     if forms is not None and (k := mean.degree()) is not None:
-        from sympy import gamma
-
-        above, below = (make("foreign", const(Fraction(n, 2)), data=gamma) for n in (count, count + k))
+        above, below = (atom_node("gamma", [const(Fraction(n, 2))], None) for n in (count, count + k))
         return (
             mean.scale
             * above

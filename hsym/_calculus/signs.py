@@ -10,7 +10,7 @@ from flint import fmpq, fmpq_poly
 
 from hsym._calculus import elementary as fn
 from hsym._calculus.case import Case
-from hsym._calculus.factoring import factor, normal, reciprocal, vanishes
+from hsym._calculus.factoring import factor, normal, ratio, reciprocal, vanishes
 from hsym._calculus.terms import (
     HALF,
     PI,
@@ -22,11 +22,12 @@ from hsym._calculus.terms import (
     common_measure,
     exponent_of,
     product,
+    replace_atoms,
     split,
     term,
     total,
 )
-from hsym._calculus.waves import WAVES, cos_sin, linearise
+from hsym._calculus.waves import WAVES, cos_sin, linearise, multiple_angle, without_squares
 from hsym._core.graph import Rational, make
 from hsym._numeric.ball import real_roots
 
@@ -106,10 +107,10 @@ class Reasoner(Case):
         if all(len(m) <= 1 and all(k == 1 for _, k in m) for m in groups):
             if ops == {"log"}:
                 return self._logarithms(groups)
-            if ops <= set(WAVES):
-                return self._one_frequency(groups)
-        if ops <= set(WAVES) and (flat := linearise(f, self.varies)) != f:
-            return self.sign(flat)
+            if ops <= set(WAVES) and (found := self._one_frequency(groups)) is not None:
+                return found
+        if ops <= set(WAVES):
+            return self._several_waves(f, atoms)
         radicals = [a for m in groups for a, k in m if k == HALF and a.op == "base"]
         return self._with_radical(f, radicals[0]) if radicals else None
 
@@ -138,6 +139,25 @@ class Reasoner(Case):
         plain, scale = parts[()], parts[((radical, HALF),)]
         s, t = self.sign(plain), self.sign(scale * radical.arg)
         return s or t if s * t >= 0 else s * self.sign(plain**2 - scale**2 * radical.arg)
+
+    def _several_waves(self, f: Expr, waves: list[Atom]) -> int | None:
+        """Products as sums, or multiples of one angle as a polynomial in its sine and cosine, which may factor."""
+        flat = linearise(f, self.varies)
+        if flat != f and len({a.arg for a in flat.atoms if self.varies(a)}) < 2:
+            return self.sign(flat)
+        phases = {a: split(a.arg, self.varies).get((), ZERO) for a in waves}
+        first = waves[0].arg - phases[waves[0]]
+        multiples = {a: ratio(a.arg - phase, first) or 0 for a, phase in phases.items()}
+        unit = common_measure(multiples.values())
+        if not all(multiples.values()) or max(map(abs, multiples.values())) > 12 * unit:
+            return None
+        images = {a: multiple_angle(first * unit, int(multiples[a] / unit), phases[a])[a.op == "sin"] for a in waves}
+        expanded = replace_atoms(f, images)
+        for form in (without_squares(expanded, a) for a in expanded.atoms if a.op in WAVES and self.varies(a)):
+            moving = [[a for a in g.atoms if self.varies(a)] for g, _ in factor(form)[1]]
+            if form != f and all(len(found) < 2 for found in moving):
+                return self.sign(form)
+        return None
 
     def _one_frequency(self, groups: dict[Monomial, Expr]) -> int | None:
         """a cos(u) + b sin(u) + c is one shifted wave and a constant."""

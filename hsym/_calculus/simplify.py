@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from fractions import Fraction
 
 from hsym._calculus.case import Split, Undefined
-from hsym._calculus.evaluate import Evaluator
-from hsym._calculus.factoring import exact_quotient
+from hsym._calculus.elementary import power, sqrt
+from hsym._calculus.evaluate import Evaluator, kink
+from hsym._calculus.factoring import exact_quotient, factor
 from hsym._calculus.parameters import Parameters
-from hsym._calculus.present import length, present, shortest
-from hsym._calculus.terms import ZERO, Expr, Unsolved, atom, replace_atoms, split, term
+from hsym._calculus.present import present, rough_length, shortest
+from hsym._calculus.signs import plain_signs
+from hsym._calculus.terms import ZERO, Expr, Unsolved, atom, product, raised, replace_atoms, split, term
 from hsym._core.definedness import domain, truth
 from hsym._core.graph import BINDERS, FALSE, TRUE, Node, make, negate, rebuild
 
@@ -25,11 +28,24 @@ class _Lenient(Evaluator):
             value = super().step(node)
             if len(value.terms) <= _MOST_TERMS or node.op == "affine":
                 return value
-        except (Split, Unsolved):
+        except Split:
+            if node.op == "sqrt" and (root := self._root_of_squares(self.value(node.args[0]))):
+                return root
+        except Unsolved:
             pass
         if node.op != "piecewise" and node.op not in BINDERS:
             node = rebuild(node, [shortest([present(self.value(a)), a]) for a in node.args])
         return atom("opaque", data=node).expr
+
+    def _root_of_squares(self, e: Expr) -> Expr | None:
+        """sqrt(f**2 * g) as |f| * sqrt(g), if g is plainly not negative."""
+        c, factors = factor(e)
+        squares = [(f, k) for f, k in factors if k % 2 == 0 and len(self.case.signs(f)) > 1]
+        rest = product(raised(f, k) for f, k in factors if (f, k) not in squares) * c
+        try:
+            return product(power(kink("abs", f), Fraction(k, 2), self.case) for f, k in squares) * sqrt(rest, self.case)
+        except (Split, Undefined):
+            return None
 
 
 def expression_of(node: Node, case: Parameters) -> Expr:
@@ -66,6 +82,10 @@ def prune(node: Node, case: Parameters) -> Node:
 
 def polish(e: Expr) -> Expr:
     """`e` with each kink as abs(f), relu(f) or relu(-f), whichever is shortest."""
+    for a in [a for a in e.atoms if a.op == "sign"]:
+        odd = split(e, {a}.__contains__).get(((a, 1),))
+        if odd and (quotient := exact_quotient(odd, a.arg)) is not None:
+            e += quotient * (a.arg if -1 not in plain_signs(a.arg) else atom("abs", a.arg).expr) - odd * a.expr
     arguments = list(dict.fromkeys(_oriented(a.arg) for a in e.atoms if a.op in ("abs", "relu")))
     if len(arguments) > _MOST_KINKS or len(e.terms) > _MOST_TERMS:
         return e
@@ -83,7 +103,7 @@ def polish(e: Expr) -> Expr:
 
 
 def _length(e: Expr) -> float:
-    return length(present(e)) if len(e.terms) <= _MOST_TERMS else 1e9
+    return rough_length(e) if len(e.terms) <= _MOST_TERMS else 1e9
 
 
 def _oriented(f: Expr) -> Expr:
@@ -103,9 +123,9 @@ def _forms(e: Expr, f: Expr) -> Iterator[Expr]:
             odd += c * f ** int(k - 1)
         else:
             even += c * f ** int(k)
-    power, rest = 1, odd
+    degree, rest = 1, odd
     while rest and (quotient := exact_quotient(rest, f)) is not None:
-        power, rest = power + 1, quotient
-    yield even + (rest * size.expr**power if power % 2 else odd * size.expr)
-    yield even - odd * f + rest * up.expr**power * 2
-    yield even + odd * f + rest * down.expr**power * (2 if power % 2 else -2)
+        degree, rest = degree + 1, quotient
+    yield even + (rest * size.expr**degree if degree % 2 else odd * size.expr)
+    yield even - odd * f + rest * up.expr**degree * 2
+    yield even + odd * f + rest * down.expr**degree * (2 if degree % 2 else -2)

@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterator
 from hsym._calculus import elementary as fn
 from hsym._calculus.case import Body, Case, Divergent, NeedsWhole, Undefined
 from hsym._calculus.differences import antidifference, families, formal_shift
-from hsym._calculus.factoring import align_gammas, normal, vanishes
+from hsym._calculus.factoring import align_gammas, normal, reciprocal, vanishes
 from hsym._calculus.hypergeometric import hypergeometric_sum
 from hsym._calculus.limits import Germ
 from hsym._calculus.sweep import Piece
-from hsym._calculus.terms import ONE, ZERO, Atom, Expr, Unsolved, depends, product, split_by, total
+from hsym._calculus.terms import ONE, ZERO, Atom, Expr, Monomial, Unsolved, depends, linear, product, split_by, total
 from hsym._calculus.waves import parity
 from hsym._core.graph import Node, compare
 
@@ -80,6 +80,8 @@ def _runs(
         run = Run(case, left, upper)
         try:
             f = body(run, run.x.expr)
+            if run.right is not None and not normal(run.right - left):
+                raise _AtKink(run)
             right, value = run.right, close(f, run)
             while run.right is not right:
                 right, value = run.right, close(f, run)
@@ -88,10 +90,12 @@ def _runs(
                 raise
             right, value = left, body(case, left)
         except Unsolved:
+            right = run.right
+            count = None if right is None else (right - left + 1).rational
             if count is None or count > _LONGEST_UNROLLED:
                 raise
-            yield from (body(case, left + i) for i in range(int(count)))
-            return
+            *others, value = (body(case, left + i) for i in range(int(count)))
+            yield from others
         yield value
         if right is None or right is upper:
             return
@@ -122,13 +126,13 @@ def _sum_of_run(f: Expr, run: Run) -> Expr:
         germ = Germ(case, whole=True)
         with contextlib.suppress(Unsolved):
             if run.right is None and not germ.is_integrable(f):
-                raise Divergent("the series diverges") from None
+                raise Divergent("its partial sums have no finite limit") from None
         raise Unsolved(str(failure) if isinstance(failure, Unsolved) else "a sum has no closed form") from None
 
 
 def _by_families(f: Expr, run: Run) -> Expr:
     case, k = run.outer, run.x
-    primitive, remainder = antidifference(f, k, case, run)
+    primitive, remainder = antidifference(f, k, case)
     g = f - remainder
     error = formal_shift(primitive, k, 1) - primitive - g
     if not vanishes(error):
@@ -146,8 +150,7 @@ def _by_families(f: Expr, run: Run) -> Expr:
             if j < 0:
                 run.sign(a.arg if a.op == "base" else a.expr)  # the run stops short of any pole of T
     parts: list[Callable[[], Expr]] = [
-        functools.partial(hypergeometric_sum, head, r, k, run.first, run.right, case)
-        for head, r in families(remainder, k).items()
+        functools.partial(_without_antidifference, head, r, run) for head, r in families(remainder, k).items()
     ]
     parts.append(lambda: _at_last(primitive + g, run) - fn.substitute(primitive, k, run.first, case))
     values, divergences = [], []
@@ -159,8 +162,21 @@ def _by_families(f: Expr, run: Run) -> Expr:
     if len(divergences) > 1:
         raise Unsolved("parts of a series diverge, and may cancel")
     if divergences:
-        raise Divergent("the series diverges")
+        raise Divergent("its partial sums have no finite limit")
     return total(values)
+
+
+def _without_antidifference(head: Monomial, r: Expr, run: Run) -> Expr:
+    case, k = run.outer, run.x
+    is_log = len(head) == 1 and head[0][0].op == "log" and head[0][1] == 1
+    line = linear(head[0][0].arg, k) if is_log and not depends(r, k) else None
+    if line is None or run.right is None or not (side := case.sign(line[0])):
+        return hypergeometric_sum(head, r, k, run.first, run.right, case)
+    # The factors, over their common step, rise by 1 from the least: a ratio of two gammas.
+    step, count = line[0] * side, run.right - run.first + 1
+    least = (line[0] * (run.first if side > 0 else run.right) + line[1]) * reciprocal(step)
+    gammas = fn.log(fn.gamma(least + count, case), case) - fn.log(fn.gamma(least, case), case)
+    return r * (count * fn.log(step, case) + gammas)
 
 
 def _at_last(e: Expr, run: Run) -> Expr:

@@ -6,10 +6,22 @@ import contextlib
 
 from hsym._calculus import elementary as fn
 from hsym._calculus.case import Case, Split, Undefined
+from hsym._calculus.factoring import normal, reciprocal
 from hsym._calculus.parameters import Parameters
 from hsym._calculus.signs import Reasoner
 from hsym._calculus.terms import ZERO, Atom, Expr, Unsolved, depends, linear
 from hsym._core.graph import Node, compare
+
+_MOST_SYMBOLIC_STEPS = 30
+_MOST_DERIVATIVES = 3
+
+
+class Periodic(Unsolved):
+    """Kinks in `x` recur every `period`, too often to be walked through."""
+
+    def __init__(self, x: Atom, period: Expr) -> None:
+        super().__init__("there is no bound on the number of kinks")
+        self.x, self.period = x, period
 
 
 class Inner(Reasoner):
@@ -47,6 +59,7 @@ class Piece(Inner):
     def __init__(self, outer: Case, left: Expr | None, right: Expr | None) -> None:
         super().__init__(outer, outer.bind())
         self.left, self.right = left, right
+        self._derivatives = 0
 
     def above(self, a: Atom, level: Expr) -> int | None:
         if a is not self.x:
@@ -59,7 +72,25 @@ class Piece(Inner):
 
     def factor_sign(self, f: Expr) -> int:
         solved = self.solved_sign(f)
+        if solved is None and not self.x.data[1] and self._derivatives < _MOST_DERIVATIVES:
+            self._derivatives += 1
+            try:
+                solved = self._monotone_sign(f)
+            except (Unsolved, Undefined):
+                pass
+            finally:
+                self._derivatives -= 1
         return self._unchanging_sign(f) if solved is None else solved
+
+    def _monotone_sign(self, f: Expr) -> int | None:
+        """Where `f` is monotone, it keeps its sign if it starts off away from zero, or ends before reaching it."""
+        rising = self.sign(normal(fn.diff(f, self.x, self)))
+        for end, inward in ((self.left, 1), (self.right, -1)):
+            if end is not None:
+                at_end = self.outer.sign(fn.substitute(f, self.x, end, self.outer))
+                if not rising or at_end != -rising * inward:
+                    return rising * inward or at_end
+        return None
 
     def _unchanging_sign(self, f: Expr) -> int:
         region = self.region()
@@ -78,13 +109,17 @@ class Piece(Inner):
     def floor(self, e: Expr) -> Expr:
         if not depends(e, self.x):
             return self.outer.floor(e)
-        if (line := linear(e, self.x)) and not self.outer.is_zero(line[0]) and self._open_ended():
-            raise Unsolved("the integrand has infinitely many kinks")
+        line = linear(e, self.x)
+        if line and not self.outer.is_zero(line[0]) and not self._is_short(line[0]):
+            raise Periodic(self.x, reciprocal(line[0]) * self.outer.sign(line[0]))
         guess = ZERO
         if self.left is not None:
             with contextlib.suppress(Undefined):
                 guess = self.outer.floor(fn.substitute(e, self.x, self.left, self.outer))
         return self.step_to_floor(e, guess)
 
-    def _open_ended(self) -> bool:
-        return self.left is None or self.right is None
+    def _is_short(self, rate: Expr) -> bool:
+        if self.left is None or self.right is None:
+            return False
+        steps = (self.right - self.left) * rate * self.outer.sign(rate)
+        return not steps.names or steps.is_bound or self.outer.signs(steps - _MOST_SYMBOLIC_STEPS) == {-1}

@@ -102,3 +102,20 @@ def _times(a: Atom, b: Atom) -> Expr:
     if a.op != b.op:
         return (sin_sum + sin_gap) / 2
     return (cos_gap + cos_sum) / 2 if a.op == "cos" else (cos_gap - cos_sum) / 2
+
+
+def multiple_angle(angle: Expr, n: int, phase: Expr) -> tuple[Expr, Expr]:
+    """The cosine and the sine of n*angle + phase, as polynomials in those of `angle`."""
+    (c, s), (cos, sin) = cos_sin(angle if n > 0 else -angle), cos_sin(phase)
+    for _ in range(abs(n)):
+        cos, sin = cos * c - sin * s, sin * c + cos * s
+    return cos, sin
+
+
+def without_squares(e: Expr, wave: Atom) -> Expr:
+    """`e` with the even powers of `wave` removed by sin^2 + cos^2 = 1."""
+    other = 1 - atom("sin" if wave.op == "cos" else "cos", wave.arg).expr ** 2
+    groups = [(m[0][1] if m else 0, c) for m, c in split(e, lambda a: a is wave).items()]
+    if any(k < 0 or k.denominator != 1 for k, _ in groups):
+        return e
+    return total(c * other ** (int(k) // 2) * wave.expr ** (int(k) % 2) for k, c in groups)

@@ -97,7 +97,8 @@ def _normal_pair(body: Node, names: Sequence[str], sd_u: Node, sd_v: Node, rho: 
     if rho.op == "const" and abs(rho.data) > 1:
         raise InputError("The correlation in Normal(rho) is outside [-1, 1]. Give one inside it.")
     first, second = _unused(names, body, sd_u, sd_v, rho)
-    values = {names[0]: sd_u * first, names[1]: sd_v * (rho * first + _sqrt(1 - rho**2) * second)}
+    mixed = second if rho is ZERO else rho * first + _sqrt(1 - rho**2) * second
+    values = {names[0]: sd_u * first, names[1]: sd_v * mixed}
     return standard_normal_mean(substitute(body, values), [first, second])
 
 

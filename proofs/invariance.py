@@ -90,11 +90,15 @@ def selectivity(c: Claim) -> None:
     def signature(image: str, bias: int) -> str:
         return " + ".join("({} + 2*{} + 4*{} + 8*{} - {})_+/4".format(*moved, bias) for moved in shifts(image))
 
-    binary = [f"{pixel} == 0 or {pixel} == 1" for pixel in "abcdwxyz"]
-    alike = [f"{signature('abcd', bias)} == {signature('wxyz', bias)}" for bias in (0, 10)]
-    orbit = " or ".join("(a == {} and b == {} and c == {} and d == {})".format(*moved) for moved in shifts("wxyz"))
+    def separated(other: str) -> str:
+        alike = " and ".join(f"{signature('abcd', bias)} == {signature(other, bias)}" for bias in (0, 10))
+        orbit = " or ".join("(a == {} and b == {} and c == {} and d == {})".format(*moved) for moved in shifts(other))
+        return f"({alike} implies {orbit})"
+
+    binary = [f"{pixel} == 0 or {pixel} == 1" for pixel in "abcd"]
+    from_all_others = " and ".join(separated(f"{other:04b}") for other in range(16))
     note = "Binary images of four pixels, with the template (1, 2, 4, 8) and the biases 0 and −10."
-    c.qualified(hsym.prove(orbit, given=[*binary, *alike]), note, at={"pixels": 4})
+    c.qualified(hsym.prove(from_all_others, given=binary), note, at={"pixels": 4})
 
 
 @claim(

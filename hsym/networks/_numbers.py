@@ -105,11 +105,10 @@ def read_node(value: Any, symbols: Symbols) -> Node:
     from hsym._language.reading import read_expression
 
     if hasattr(value, "free_symbols"):
-        import sympy
+        from hsym._language.lower import lower
 
-        if value.is_Float:
-            value = sympy.Rational(value)
         merge_symbols(symbols, symbols_in(value))
+        value = lower(value, binary_floats=True)
     return read_expression(value)
 
 

@@ -80,7 +80,7 @@ def settle(
 
     if argument is None:
         return prove(claim, given=given, networks=networks, timeout=seconds_left())
-    small = all(map(_is_small, networks.values()))
+    small = not networks or any(map(_is_small, networks.values()))
     parts = [claim, *(part for network in networks.values() for part in _parts(network))]
     if small and operators(*parts) <= RATIONAL | {"call"}:
         direct = prove(

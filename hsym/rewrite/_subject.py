@@ -8,6 +8,8 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from hsym._core.errors import InputError
 from hsym._core.graph import Node, compare, make, var
 from hsym._core.walk import variables as names_in
@@ -30,13 +32,15 @@ class Subject:
     @classmethod
     def read(cls, value: Any, variables: Sequence[Any] | None = None) -> Subject:
         names = None if variables is None else _names(variables)
+        named = [] if variables is None else list(variables)
         if isinstance(value, Network):
             names = names or _input_names(value.inputs, value.parameters)
             if len(names) != value.inputs or not set(names).isdisjoint(value.parameters):
                 raise InputError(f"Give the network's {value.inputs} inputs one name each, unlike any of its weights.")
-            return cls(value, names, {**value._symbols, **symbols_in(*(variables or ()))})
+            return cls(value, names, {**value._symbols, **symbols_in(*named)})
+        value = value.as_expr() if getattr(value, "is_Poly", False) else value
         node = read_expression(value)
-        return cls(node, names or tuple(names_in(node)), symbols_in(value, *(variables or ())))
+        return cls(node, names or tuple(names_in(node)), symbols_in(value, *named))
 
     @property
     def inputs(self) -> list[Node]:
@@ -75,7 +79,7 @@ class Subject:
 
 
 def _names(variables: Any) -> tuple[str, ...]:
-    listed = list(variables) if isinstance(variables, list | tuple) else []
+    listed = list(variables) if isinstance(variables, list | tuple | np.ndarray) else []
     names = tuple(name_of(v) if isinstance(v, str) or getattr(v, "is_Symbol", False) else "" for v in listed)
     if not names or not all(names) or len(set(names)) < len(names):
         raise InputError(f"Expected a list of distinct symbols or names for the variables, but got {variables!r}.")

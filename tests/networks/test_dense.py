@@ -61,6 +61,7 @@ def test_expressions_and_values_agree_with_plain_numpy():
         (sp.Lambda(x, x**2), np.square),
         (lambda z: sp.Max(z, z / 10), lambda z: np.maximum(z, z / 10)),
         (lambda z: sp.Piecewise((z, z > 0), (sp.exp(z) - 1, True)), lambda z: np.where(z > 0, z, np.expm1(z))),
+        (lambda z: sp.Max(z, 0.01 * z), lambda z: np.maximum(z, 0.01 * z)),
         (sp.floor, np.floor),
         ("sigmoid", lambda z: 1 / (1 + np.exp(-z))),
         ("min(relu(z), 1/2)", lambda z: np.clip(z, 0, 0.5)),

@@ -11,6 +11,7 @@ import z3
 
 from hsym._core.deadline import Deadline
 from hsym._core.definedness import foreign_name
+from hsym._core.errors import LimitError
 from hsym._core.graph import Node, Rational, make
 from hsym._core.problem import Point
 from hsym._core.walk import free_names
@@ -43,7 +44,7 @@ def examine(region: Region, deadline: Deadline) -> Answer:
         answer, model = solve(ranges, deadline.share(1 if faithful else 0.5))
         if answer == z3.sat and not faithful and (shapes := encoding.shapes()):
             answer, model = solve([*ranges, *shapes, *encoding.facts], deadline)
-    except (TooLarge, Undefined):
+    except (LimitError, Undefined):
         return Answer()
     if answer != z3.sat:
         return Answer(empty=answer == z3.unsat)
@@ -86,7 +87,9 @@ class _Encoding:
                     pending += [self._algebra.form(base.args[0]).factors] if _kind(base) in _WITH_FACTS else []
                 exponents.setdefault(base, set()).add(exponent)
         units = {base: gcd(found) for base, found in exponents.items() if base.op == "exp"}
-        return {b: unit for b, unit in units.items() if max(map(abs, exponents[b])) <= _HIGHEST_DEGREE * unit}
+        return {
+            b: unit for b, unit in units.items() if max(max(exponents[b]), -min(exponents[b])) <= _HIGHEST_DEGREE * unit
+        }
 
     def constraints(self) -> list[Any]:
         constraints = [_has(self._product(product), signs) for product, signs in self._literals]
@@ -121,7 +124,7 @@ class _Encoding:
     def _new_power(self, base: Node, exponent: Rational) -> Any:
         if base.op == "exp":
             unit = self._units.get(base, Fraction(0))
-            unit = unit if unit and (exponent / unit).denominator == 1 else Fraction(abs(exponent))
+            unit = unit if unit and (exponent / unit).denominator == 1 else abs(Fraction(exponent))
             if exponent == unit:
                 return self._unknown(make("exp", unit * base.args[0]))
         else:
@@ -130,7 +133,7 @@ class _Encoding:
                 if base in self._ring.sums:
                     return z3.Sum([self._monomial(m, c) for m, c in self._ring.sums[base].items()])
                 return number(base.data) if base.op == "const" else self._unknown(base)
-        if max(abs(exponent / unit), 0 if base.op == "exp" else exponent.denominator) > 2 * _HIGHEST_DEGREE:
+        if max(abs(Fraction(exponent) / unit), 0 if base.op == "exp" else exponent.denominator) > 2 * _HIGHEST_DEGREE:
             raise TooLarge
         if exponent > unit:
             return z3.Product([self._power(base, unit)] * int(exponent / unit))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 import itertools
+from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -17,8 +18,8 @@ from hsym._prover.smooth.constants import middle
 from hsym._prover.smooth.derivative import derivative, is_smooth, regularity
 from hsym._prover.smooth.intervals import LINE, Enclosures, Span
 from hsym._prover.smooth.region import Region, moderate
-from hsym._prover.smooth.sampling import Sample, sure_sign
-from hsym._prover.smooth.signs import Literal
+from hsym._prover.smooth.sampling import Program, Sample, sure_sign
+from hsym._prover.smooth.signs import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, Literal, scaled, size
 
 Box = dict[str, Span]
 
@@ -28,7 +29,7 @@ _FARTHEST = 2**40
 class Cell(NamedTuple):
     box: Box
     span: Span
-    centre: Sample
+    probe: Sample
     widest: str
 
 
@@ -49,42 +50,61 @@ def _width(span: Span) -> float:
     return 8 / float(1 + end.max(arb(0))) ** 0.25 if end.is_finite() else 1e9
 
 
+def _best_centre(side: Span, slope: arb) -> arb:
+    if slope >= 0 or slope <= 0:
+        return side.low if slope >= 0 else side.high
+    centre = (side.low - (side.high - side.low) * slope.lower() / (2 * slope.rad())).mid()
+    return centre if side.low <= centre <= side.high else side.low
+
+
 class Subdivision:
-    """Encloses one node over boxes, by the plain and the mean value form."""
+    """Bounds one node from below over boxes, by the plain and the mean value form."""
 
     def __init__(self, node: Node, region: Region) -> None:
         self._node, self._region = node, region
         self.names = sorted(free_names(node) | region.names)
         smooth = all(is_smooth(node, name) for name in self.names)
-        self._slopes = {name: derivative(node, name) for name in free_names(node)} if smooth else {}
-        self._regular = list(dict.fromkeys(c for name in self._slopes for c in regularity(node, name)))
+        self._moving = sorted(free_names(node)) if smooth else []
+        self._slopes = Program(*(derivative(node, name) for name in self._moving))
+        self._regular = list(dict.fromkeys(c for name in self._moving for c in regularity(node, name)))
         self._order = topological(node, stop=lambda n: n.op in BINDERS)
-        self._slope_order = topological(*self._slopes.values(), *(c.node for c in self._regular))
 
-    def whole(self) -> Cell | None:
-        return self.cell({name: self._region.box.get(name, LINE) for name in self.names})
+    def whole(self) -> list[Cell]:
+        cell = self._cell({name: self._region.box.get(name, LINE) for name in self.names})
+        return [cell] if cell else []
 
-    def cell(self, box: Box) -> Cell | None:
+    def _cell(self, box: Box) -> Cell | None:
         """None if the box misses the region."""
         self._region.ring.deadline.check()
         enclose = Enclosures(box)
         if any(not enclose(node).signs & signs for node, signs in self._region.literals):
             return None
         enclose.evaluate(self._order)
-        span, centre = enclose.spans[self._node], {name: _cut(side) for name, side in box.items()}
+        span, probe = enclose.spans[self._node], {name: _cut(side) for name, side in box.items()}
         weights = {name: _width(side) for name, side in box.items()}
-        if self._slopes and all(side.bounded for side in box.values()):
-            enclose.evaluate(self._slope_order)
-            if all(enclose(node).signs <= signs for node, signs in self._regular):
-                total = intervals.around(self.value(centre))
-                for name, slope in self._slopes.items():
-                    offset = intervals.plus(box[name], intervals.around(-centre[name]))
-                    change = intervals.product(enclose(slope), offset)
-                    total = intervals.plus(total, change)
-                    if self._region.names <= self._slopes.keys():
-                        weights[name] = float(change.high - change.low) + weights[name] * 1e-3
-                span = intervals.meet(span, total)
-        return Cell(box, span, centre, max(weights, key=lambda name: weights[name]))
+        if slopes := self._slopes_over(box):
+            # About this point the form's lower end is highest: an end of each side on which the node is monotone.
+            probe |= {name: _best_centre(box[name], slope) for name, slope in slopes.items()}
+            low = self.value(probe)
+            for name, slope in slopes.items():
+                ends = (slope.upper() * (box[name].low - probe[name]), slope.lower() * (box[name].high - probe[name]))
+                low += (loss := ends[0].min(ends[1]))
+                change = float(slope.rad() * (box[name].high - box[name].low))
+                weights[name] = change - float(loss) + 1e-9 * weights[name]
+            if not all(enclose(node).signs <= signs for node, signs in self._region.literals):
+                weights = {name: _width(side) for name, side in box.items()}
+            span = intervals.meet(span, Span(intervals.around(low).low, LINE.high))
+        return Cell(box, span, probe, max(weights, key=lambda name: weights[name]))
+
+    def _slopes_over(self, box: Box) -> dict[str, arb]:
+        """Nothing unless the node is differentiable throughout the closed box."""
+        if not self._moving or not all(side.bounded for side in box.values()):
+            return {}
+        closed = Enclosures({name: Span(side.low, side.high) for name, side in box.items()})
+        if not all(closed(node).signs <= signs for node, signs in self._regular):
+            return {}
+        slopes = self._slopes.all({name: side.ball for name, side in box.items()})
+        return dict(zip(self._moving, slopes, strict=True)) if all(s.is_finite() for s in slopes) else {}
 
     def value(self, point: Sample) -> arb:
         return self._region.space.programs[self._node](point)
@@ -96,33 +116,39 @@ class Subdivision:
     def halves(self, cell: Cell) -> list[Cell] | None:
         """None if the cell is too thin, or too far out, to be cut."""
         name, side = cell.widest, cell.box[cell.widest]
-        cut = cell.centre[name]
+        cut = _cut(side)
         if not side.low < cut < side.high or (not side.bounded and abs(to_fraction(cut)) > _FARTHEST):
             return None
         parts = (Span(side.low, cut, side.low_open, False), Span(cut, side.high, False, side.high_open))
-        return [child for part in parts if (child := self.cell(cell.box | {name: part}))]
+        return [child for part in parts if (child := self._cell(cell.box | {name: part}))]
+
+
+def lowest_cells(subdivision: Subdivision) -> Iterator[Cell | None]:
+    """The cell with the lowest bound, again after each cut of it. None if the region is empty."""
+    queue: list[tuple[arb, bool, int, Cell]] = []
+    serial = itertools.count()
+    cells: list[Cell] | None = subdivision.whole()
+    while cells is not None:
+        for cell in cells:
+            heapq.heappush(queue, (cell.span.low, cell.span.low_open, next(serial), cell))
+        if not queue:
+            yield None
+            return
+        lowest = heapq.heappop(queue)[-1]
+        yield lowest
+        cells = subdivision.halves(lowest)
 
 
 def branch_and_bound(goal: Literal, region: Region, effort: int) -> int | Sample | None:
-    """The number of boxes that prove the goal, or a point that seems to break it, or None. `effort` counts nodes."""
+    """The number of boxes that prove the goal, or a point that seems to break it, or None. `effort` counts edges."""
+    if goal.signs in (NEGATIVE, NONPOSITIVE):
+        goal = Literal(-goal.node, scaled(goal.signs, -1))
+    if goal.signs not in (POSITIVE, NONNEGATIVE):
+        return None
     subdivision = Subdivision(goal.node, region)
-    cost = sum(1 + len(node.args) for node in topological(goal.node)) * (1 + len(subdivision.names))
-    queue: list[tuple[float, int, Cell]] = []
-    serial = itertools.count()
-    cells = [cell] if (cell := subdivision.whole()) else []
-    for count in range(1, effort // cost + 2):
-        for cell in cells:
-            if not cell.span.signs <= goal.signs:
-                if sure_sign(subdivision.value(cell.centre)) in goal.opposite.signs and subdivision.contains(
-                    cell.centre
-                ):
-                    return cell.centre
-                heapq.heappush(
-                    queue, (float(cell.span.low if 1 in goal.signs else -cell.span.high), next(serial), cell)
-                )
-        if not queue:
-            return count
-        if (halves := subdivision.halves(heapq.heappop(queue)[2])) is None:
-            return None
-        cells = halves
+    for count, cell in zip(range(1 + effort // size(goal.node)), lowest_cells(subdivision), strict=False):
+        if cell is None or cell.span._replace(high=LINE.high).signs <= goal.signs:
+            return count + 1
+        if sure_sign(subdivision.value(cell.probe)) in goal.opposite.signs and subdivision.contains(cell.probe):
+            return cell.probe
     return None

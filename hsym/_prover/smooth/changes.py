@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from flint import arb
 
+from hsym._core.errors import LimitError
 from hsym._core.graph import SMOOTH, Node, const, make, topological, var
 from hsym._core.walk import free_names, replace, substitute
 from hsym._numeric.exact import Undefined
 from hsym._prover.smooth.region import Region, moderate
-from hsym._prover.smooth.ring import TooLarge
 from hsym._prover.smooth.signs import NEGATIVE, NONNEGATIVE, POSITIVE, Literal
 from hsym._prover.smooth.solving import crossing
 
@@ -52,33 +53,29 @@ def generalised(goal: Literal, region: Region, parts: dict[Node, str]) -> tuple[
     return Literal(replace(goal.node, images), goal.signs), region.space.region(literals)
 
 
-def of_arguments(goal: Literal, region: Region) -> Iterator[Change]:
-    """An argument in several variables becomes one variable, as for f(w*x + b)."""
-    names = free_names(goal.node)
-    u = next(fresh_names(names | region.names))
+def of_argument(goal: Literal, region: Region, base: Node) -> Change | None:
+    """An argument in several variables becomes one variable, as for f(w*x + b). `base` is the goal's open factor."""
+    count = len(free_names(base))
+    u = next(fresh_names(free_names(goal.node) | region.names))
     nodes = topological(goal.node, stop=lambda n: n.op == "piecewise")
     arguments = [n.args[0] for n in reversed(nodes) if n.op in SMOOTH and len(free_names(n.args[0])) > 1]
     for argument in list(dict.fromkeys(arguments))[:6]:
         for name in sorted(free_names(argument)):
-            try:
-                found = crossing(region.algebra, region.algebra.form(argument - var(u)), name)
-            except (TooLarge, Undefined):
-                break
-            if found:
-                change = Change(*substituted(goal, region, {name: found.at}), {name: found.at}, {u: argument})
-                if _count(change) < len(names):
-                    yield change
-                    return
-        if len(free_names(replace(goal.node, {argument: var(u)}))) < len(names):
-            yield Change(*generalised(goal, region, {argument: u}), {}, {u: argument})
-            return
+            with suppress(LimitError, Undefined):
+                if found := crossing(region.algebra, region.algebra.form(argument - var(u)), name):
+                    change = Change(*substituted(goal, region, {name: found.at}), {name: found.at}, {u: argument})
+                    if _count(change) < count:
+                        return change
+        if len(free_names(replace(goal.node, {argument: var(u)}))) < count:
+            return Change(*generalised(goal, region, {argument: u}), {}, {u: argument})
+    return None
 
 
 def _count(change: Change) -> float:
     region = change.region
     try:
         product, _ = region.reduce(region.algebra.form(change.goal.node), change.goal.signs)
-    except (TooLarge, Undefined):
+    except (LimitError, Undefined):
         return float("inf")
     return max((len(free_names(base)) for base, _ in product.factors), default=0)
 
@@ -104,12 +101,11 @@ _SYMMETRIES = (
 )
 
 
-def of_symmetries(goal: Literal, region: Region, base: Node) -> Iterator[Change | Node]:
-    """A shift or a scaling under which `base`, the goal's open factor, only gains a factor. Or a variable to split on."""
+def of_symmetry(goal: Literal, region: Region, base: Node) -> Change | Node | None:
+    """A shift or a scaling that only rescales `base`, or a variable whose sign is needed for one."""
     names = sorted(free_names(base))
-    if not 2 <= len(names) <= _MOST_VARIABLES:
-        return
-    for symmetry, pivot in itertools.product(_SYMMETRIES, names):
+    unsigned = None
+    for symmetry, pivot in itertools.product(_SYMMETRIES, names if len(names) <= _MOST_VARIABLES else ()):
         others = [name for name in names if name != pivot]
         for moved in (c for count in range(len(others), 0, -1) for c in itertools.combinations(others, count)):
             region.ring.deadline.check()
@@ -117,14 +113,15 @@ def of_symmetries(goal: Literal, region: Region, base: Node) -> Iterator[Change 
                 continue
             signs = region.base_signs(var(pivot))
             if symmetry.pivot_signs and signs not in symmetry.pivot_signs:
-                yield from [var(pivot)] if len(signs) > 1 else []
+                unsigned = unsigned or (var(pivot) if len(signs) > 1 else None)
                 continue
             fresh = dict(zip(moved, fresh_names(free_names(goal.node) | region.names), strict=False))
             old = {name: symmetry.old(var(u), var(pivot)) for name, u in fresh.items()}
             new = {u: symmetry.new(var(name), var(pivot)) for name, u in fresh.items()}
             change = Change(*substituted(goal, region, old), old, new)
             if _count(change) < len(names):
-                yield change
+                return change
+    return unsigned
 
 
 def _seems_invariant(region: Region, base: Node, symmetry: _Symmetry, pivot: str, moved: tuple[str, ...]) -> bool:

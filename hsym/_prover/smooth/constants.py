@@ -8,11 +8,14 @@ from fractions import Fraction
 
 from flint import arb, fmpq, fmpq_poly, fmpz_mat
 
-from hsym._core.graph import PI, Node, const, make, var
+from hsym._core.errors import LimitError
+from hsym._core.graph import PI, Node, add, const, make, var
 from hsym._numeric.ball import ball_value, real_roots, to_ball, to_fraction
-from hsym._numeric.exact import fold
+from hsym._numeric.exact import Undefined, fold
+from hsym._prover.smooth.normal import Algebra
 from hsym._prover.smooth.region import Region
-from hsym._prover.smooth.ring import atom, gcd
+from hsym._prover.smooth.ring import Product, Ring, atom, atoms_of, gcd
+from hsym._prover.smooth.signs import size
 from hsym._prover.smooth.solving import crossing
 
 _HIGHEST_DEGREE = 64
@@ -95,6 +98,9 @@ def guesses(low: Fraction, high: Fraction, ops: set[str]) -> Iterator[Node]:
     kinds: list[tuple[Callable[[arb], arb], Callable[[Node], Node]]] = [(lambda x: x, lambda q: q)]
     if ops & {"sin", "cos", "tan", "pi"}:
         kinds.append((lambda x: x / arb.pi(), lambda q: q * PI))
+    if ops & {"sin", "cos"} and max(abs(low), abs(high)) < 100:
+        half_turns = round(float(low) / math.pi)
+        kinds.append((arb.sin, lambda q: half_turns * PI + (-1 if half_turns % 2 else 1) * make("asin", q)))
     if ops & {"exp", "sigmoid", "tanh", "softplus"} and max(abs(low), abs(high)) < 10:
         kinds.append((arb.exp, lambda q: make("log", q)))
         kinds.append((lambda x: (2 * x).exp(), lambda q: make("log", q) / 2))
@@ -105,3 +111,35 @@ def guesses(low: Fraction, high: Fraction, ops: set[str]) -> Iterator[Node]:
     for forward, back in kinds:
         ends = sorted(to_fraction(forward(to_ball(end)).mid()) for end in (low, high))
         yield from (fold(back(value)) for value in _short_numbers(*ends))
+
+
+def tidy(algebra: Algebra, closed: Node) -> Node:
+    """The shortest of a few ways to write a constant that is defined."""
+    ring = algebra.ring
+    try:
+        form = algebra.form(closed)
+        cleared = form
+        for base, exponent in form.factors:
+            poly = ring.sums.get(base, {})
+            roots = atoms_of(poly)
+            if exponent < 0 and exponent.denominator == 1 and len(roots) == 1 and roots[0].op == "const":
+                conjugate = ring.collect({monomial: -c if monomial else c for monomial, c in poly.items()})
+                norm = ring.collect(ring.expand(ring.multiply(atom(base), conjugate)))
+                if norm.coefficient and not norm.factors:
+                    cleared = ring.multiply(
+                        cleared, ring.power(ring.divide(ring.multiply(atom(base), conjugate), norm), -int(exponent))
+                    )
+        options = [
+            _fraction(ring, form),
+            add(*(_fraction(ring, term) for term in ring.summands(cleared))),
+            fold(closed),
+        ]
+    except (LimitError, Undefined):
+        return closed
+    return min(options, key=size)
+
+
+def _fraction(ring: Ring, product: Product) -> Node:
+    below = frozenset((base, n) for base, n in product.factors if n < 0 and base.op != "exp")
+    top = ring.node(Product(product.coefficient, product.factors - below))
+    return top / ring.monomial_node(frozenset((base, -n) for base, n in below))

@@ -4,23 +4,25 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from hsym._core.deadline import Deadline, OutOfTime
 from hsym._core.definedness import truth
-from hsym._core.graph import BINDERS, ONE, Node, all_of, conjuncts, negate, var
+from hsym._core.errors import LimitError
+from hsym._core.graph import BINDERS, ONE, TRUE, ZERO, Node, all_of, conjuncts, negate, topological, var
 from hsym._core.problem import Outcome, Problem, Step, merge_trusts
 from hsym._core.rows import text_of
-from hsym._core.walk import free_names, operators
+from hsym._core.walk import free_names, operators, replace
 from hsym._numeric.ball import ball_value, precision
 from hsym._numeric.exact import Undefined
 from hsym._prover.integers import is_whole
+from hsym._prover.smooth.kinks import pieces
 from hsym._prover.smooth.proof import Note, Proof, every
 from hsym._prover.smooth.prover import Prover
-from hsym._prover.smooth.region import Region, Workspace, moderate
-from hsym._prover.smooth.ring import TooLarge
+from hsym._prover.smooth.region import Workspace, moderate
 from hsym._prover.smooth.search import Refuted, Search
-from hsym._prover.smooth.signs import NEGATIVE, NONNEGATIVE, NONPOSITIVE, NULL, POSITIVE, Literal, cases, size
+from hsym._prover.smooth.signs import NEGATIVE, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, Literal, cases, size
 
 Case = tuple[Literal, ...]
 
@@ -53,15 +55,35 @@ def whole_variables(problem: Problem) -> frozenset[str]:
     return problem.integers | {node.data for node in said if node.op == "var"}
 
 
-def tightened(case: Iterable[Literal], integers: frozenset[str]) -> Case:
-    """A whole number that is positive is at least 1."""
+def cases_of(formula: Node, integers: frozenset[str]) -> Iterator[Case]:
+    """The cases of a two-valued formula, in which a whole number that is positive is at least 1."""
+    tests = [n for n in topological(formula) if n.op == "integer" and is_whole(n.args[0], integers)]
     shifts = {POSITIVE: (1, NONNEGATIVE), NEGATIVE: (-1, NONPOSITIVE)}
-    return tuple(
-        Literal(node - shifts[signs][0], shifts[signs][1])
-        if integers and signs in shifts and is_whole(node, integers)
-        else Literal(node, signs)
-        for node, signs in case
-    )
+    for case in cases(replace(formula, dict.fromkeys(tests, TRUE))):
+        yield tuple(
+            Literal(node - shifts[signs][0], shifts[signs][1])
+            if integers and signs in shifts and is_whole(node, integers)
+            else Literal(node, signs)
+            for node, signs in case
+        )
+
+
+def _by_parity(space: Workspace, case: Case) -> list[Case]:
+    """Cases that cover the whole points of one, with forms that use wholeness, as in (-1)^(2n) = 1."""
+    if not case or not space.integers or not operators(case[-1].node) & {"pow", "sin", "cos", "foreign"}:
+        return [case]
+    region, (node, signs) = space.region(case[:-1]), case[-1]
+    found = []
+    try:
+        normal = region.algebra.simplify(node)
+        if "cos" not in operators(node, normal) and "sin" not in operators(node) and normal is not ZERO:
+            return [case]
+        for piece, part in pieces(normal, region):
+            with suppress(Undefined):
+                found.append((*part.literals, Literal(part.algebra.simplify(piece), signs)))
+    except (LimitError, Undefined):
+        return [case]
+    return found
 
 
 def decide_smooth(problem: Problem, deadline: Deadline) -> Outcome:
@@ -73,7 +95,7 @@ def decide_smooth(problem: Problem, deadline: Deadline) -> Outcome:
             proof = _Decision(problem, deadline).run()
         except Refuted as found:
             return found.outcome
-        except (OutOfTime, TooLarge, RecursionError):
+        except (OutOfTime, LimitError, RecursionError):
             proof = None
     if proof is None:
         return Outcome("unknown", reason="Normal forms, derivatives and interval arithmetic did not settle the claim.")
@@ -82,35 +104,22 @@ def decide_smooth(problem: Problem, deadline: Deadline) -> Outcome:
 
 def is_zero(node: Node, given: Sequence[Node], deadline: Deadline) -> tuple[str, ...] | None:
     """What it rests on that `node` is zero wherever it is defined and `given` holds. None if that is not shown."""
+    if operators(node, *given) & BINDERS:
+        return None
     integers = whole_variables(Problem(node, tuple(given)))
     with precision(BITS):
         try:
             prover, whole = Prover(deadline), Workspace(deadline, integers)
-            proofs = (
-                _by_normal_form(whole, (*case, Literal(node, NULL).opposite))
-                or _deepen(prover, Literal(node, NULL), prover.space.region(case))
-                for case in (tightened(case, integers) for case in cases(all_of(*map(truth, given))))
+            failing = (
+                part
+                for case in cases_of(all_of(*map(truth, given)), integers)
+                for part in _by_parity(whole, (*case, Literal(node, NONZERO)))
             )
-            proof = every(proofs)
-        except (OutOfTime, TooLarge, RecursionError):
+            everywhere = prover.space.everywhere
+            proof = every(prover.contradict(c, everywhere, 0) or prover.contradict(c, everywhere, 1) for c in failing)
+        except (OutOfTime, LimitError, RecursionError):
             return None
     return proof and trusts_of(proof)
-
-
-def _deepen(prover: Prover, goal: Literal, region: Region) -> Proof | None:
-    return prover.prove(goal, region, 0) or prover.prove(goal, region, 1)
-
-
-def _by_normal_form(space: Workspace, case: Case) -> Proof | None:
-    """The one method that may use that variables are whole, as in (-1)^(2n) = 1."""
-    if not case or not space.integers:
-        return None
-    algebra = space.region(case[:-1]).algebra
-    try:
-        settled = not algebra.signs(algebra.form(case[-1].node)) & case[-1].signs
-    except (TooLarge, Undefined):
-        return None
-    return Proof((Note("The normal form shows", formula=case[-1].opposite.formula),)) if settled else None
 
 
 class _Decision:
@@ -119,14 +128,15 @@ class _Decision:
         self._integers = whole_variables(problem)
         self._search = Search(problem, deadline)
         self._prover = Prover(deadline, self._search.listen)
-        self._whole = Workspace(deadline, self._integers)
         self._splits = 0
 
     def run(self) -> Proof | None:
         self._deadline.attempt("normal forms and interval arithmetic")
         failure = all_of(*map(truth, self._problem.given), negate(truth(self._problem.subject)))
-        pending = [tightened(case, self._integers) for case in itertools.islice(cases(failure), _MOST_CASES + 1)]
+        pending = list(itertools.islice(cases_of(failure, self._integers), _MOST_CASES + 1))
         complete = len(pending) <= _MOST_CASES
+        whole = Workspace(self._deadline, self._integers)
+        pending = [part for case in pending for part in _by_parity(whole, case)]
         proofs: list[Proof | None] = []
         for depth in range(_DEEPEST + 1):
             if depth == 1:
@@ -143,10 +153,7 @@ class _Decision:
         left, stack = [], [case]
         while stack:
             case, self._search.fractional = stack.pop(), None
-            proof = _by_normal_form(self._whole, case) or self._prover.contradict(
-                case, self._prover.space.everywhere, depth
-            )
-            if proof:
+            if proof := self._prover.contradict(case, self._prover.space.everywhere, depth):
                 proofs.append(proof)
             elif halves := self._around_fraction(case):
                 stack += halves

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from flint import arb
 
 from hsym._core.definedness import own_condition
+from hsym._core.errors import LimitError
 from hsym._core.graph import (
     INFINITY,
     MINUS_INFINITY,
@@ -33,7 +34,7 @@ from hsym._numeric.ball import to_ball
 from hsym._numeric.exact import Undefined
 from hsym._prover.smooth.derivative import derivative, moving_nodes
 from hsym._prover.smooth.normal import DEFINITIONS, Algebra
-from hsym._prover.smooth.ring import NOUGHT, UNIT, Product, TooLarge, atom, atoms_of, number
+from hsym._prover.smooth.ring import NOUGHT, UNIT, Product, atom, atoms_of, number
 from hsym._prover.smooth.sampling import sure_sign
 from hsym._prover.smooth.scales import Scale, Scales, Stuck
 from hsym._prover.smooth.signs import POSITIVE, literal_of, sign, times
@@ -80,7 +81,7 @@ class Expansion:
                 fixed = self._name not in free_names(node)
                 try:
                     series[node] = self._constant(self._algebra.form(node)) if fixed else self._operation(node)
-                except (TooLarge, Undefined):
+                except (LimitError, Undefined):
                     raise Stuck from None
         return series[root]
 
@@ -289,7 +290,7 @@ class Expansion:
         return far
 
     def _far_erf(self, u: Node, side: int) -> Series:
-        """For u > 0, erfc(u) is exp(-u^2)/(u sqrt(pi)) times an alternating series, cut with an error below its next term."""
+        """For u > 0, erfc(u) is exp(-u^2)/(u sqrt(pi)) times a series whose error lies within its next term."""
         coefficients = [Fraction((-1) ** k * math.prod(range(1, 2 * k, 2)), 2**k) for k in range(self._length + 1)]
         last = arb(0).union(to_ball(coefficients.pop()))
         correction = self._polynomial([number(c) for c in coefficients], last, self.of(u**-2))
@@ -309,7 +310,7 @@ def with_tails(algebra: Algebra, node: Node, side_of: Callable[[Node], int]) -> 
             images[base] = ring.subtract(UNIT, atom(make("erfc", side * base.args[0]))).scale(side)
     try:
         return ring.node(ring.rewrite(ring.poly(node), images)) if images else node
-    except TooLarge:
+    except LimitError:
         return node
 
 
@@ -326,7 +327,7 @@ def limit(algebra: Algebra, root: Node, name: str, point: Node, side: int) -> No
                     algebra, node, [limits.get(a) if name in free_names(a) else a for a in node.args]
                 )
                 limits[node] = limits[node] or next(filter(None, (e.limit(node) for e in expansions)), None)
-            except (TooLarge, Undefined):
+            except (LimitError, Undefined):
                 return None
         if limits[root]:
             break

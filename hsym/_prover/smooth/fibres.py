@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
+from hsym._core.errors import LimitError
 from hsym._core.graph import INFINITY, MINUS_INFINITY, Node, const, var
 from hsym._core.walk import free_names
 from hsym._numeric.exact import Undefined
 from hsym._prover.smooth.intervals import LINE
 from hsym._prover.smooth.region import Region, moderate
-from hsym._prover.smooth.ring import TooLarge
-from hsym._prover.smooth.signs import NONNEGATIVE, POSITIVE, Literal, scaled
+from hsym._prover.smooth.signs import NONNEGATIVE, NULL, POSITIVE, Literal, scaled
 from hsym._prover.smooth.solving import Crossing, crossing
 
 _GRID = 2**20
@@ -60,8 +60,17 @@ def solve(region: Region, literal: Literal, name: str) -> Crossing | None:
     algebra = region.space.exactly(other for other in region.literals if other != literal).algebra
     try:
         return crossing(algebra, algebra.form(literal.node), name)
-    except (TooLarge, Undefined):
+    except (LimitError, Undefined):
         return None
+
+
+def forced_value(region: Region) -> tuple[str, Node] | None:
+    """A variable that an equation fixes in terms of the others."""
+    for literal in region.literals:
+        for name in sorted(free_names(literal.node)) if literal.signs == NULL else ():
+            if found := solve(region, literal, name):
+                return name, found.at
+    return None
 
 
 def _box_bounds(region: Region, name: str) -> Iterator[tuple[int, Bound]]:
@@ -97,7 +106,7 @@ def _tightest(base: Region, bounds: list[Bound], side: int) -> list[Bound]:
     def covers(bound: Bound, other: Bound) -> bool:
         try:
             signs = base.algebra.signs(base.algebra.form(side * (bound.at - other.at)))
-        except (TooLarge, Undefined):
+        except (LimitError, Undefined):
             return False
         return signs <= (POSITIVE if other.strict and not bound.strict else NONNEGATIVE)
 

@@ -177,6 +177,13 @@ def _wave(function: Callable[[arb], arb], a: Span, peak: float) -> Span:
     return meet(result, _CLOSED_UNIT)
 
 
+def _gamma(a: Span) -> Span:
+    """On the positive axis gamma is above 7/8, and it rises from 3/2 on."""
+    if a.low >= 1.5:
+        return _rising(arb.gamma, a, LINE, _POSITIVE)
+    return meet(around(a.ball.gamma()), Span(arb(0.875), TOP) if a.signs == {1} else LINE)
+
+
 def _largest(a: Span, b: Span) -> Span:
     low, high = meet(a, b), hull(a, b)
     return Span(low.low, high.high, low.low_open, high.high_open)
@@ -225,8 +232,8 @@ def _operation(node: Node, args: Sequence[Span]) -> Span:
         case "sign" | "step":
             ends = [arb(s) if op == "sign" else arb(s + 1) / 2 for s in sorted(a.signs or (0,))]
             return Span(ends[0], ends[-1])
-        case "foreign" if foreign_name(node) in ("gamma", "factorial") and a.signs == {1}:
-            return meet(around(apply(node, [a.ball])), _POSITIVE)
+        case "foreign" if foreign_name(node) in ("gamma", "factorial"):
+            return _gamma(a if foreign_name(node) == "gamma" else plus(a, Span(_ONE, _ONE)))
         case "erfc" | "foreign" if op == "erfc" or foreign_name(node) == "erfc":
             return _rising(lambda t: (-t).erfc(), negated(a), LINE, Span(_ZERO, arb(2), True, True))
     return around(apply(node, [span.ball for span in args]))

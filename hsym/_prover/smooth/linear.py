@@ -38,5 +38,5 @@ def infeasible(system: Iterable[Row]) -> bool:
         for first, first_strict in above:
             for second, second_strict in below:
                 ratio = Fraction(-first[pivot], second[pivot])
-                combined = {m: c for m in first | second if (c := first.get(m, 0) + ratio * second.get(m, 0))}
+                combined: Poly = {m: c for m in first | second if (c := first.get(m, 0) + ratio * second.get(m, 0))}
                 rows.append((combined, first_strict or second_strict))

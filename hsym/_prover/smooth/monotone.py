@@ -12,15 +12,17 @@ from fractions import Fraction
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
+from hsym._core.errors import LimitError
 from hsym._core.graph import INFINITY, MINUS_INFINITY, ONE, ZERO, Node, var
 from hsym._core.walk import free_names, substitute
 from hsym._numeric.exact import Undefined
+from hsym._prover.smooth.constants import exact_zeros
 from hsym._prover.smooth.derivative import derivative, is_smooth, regularity
 from hsym._prover.smooth.expansion import limit
 from hsym._prover.smooth.fibres import Bound, Fibres
 from hsym._prover.smooth.proof import Attempt, Note, Proof, every
 from hsym._prover.smooth.region import Region
-from hsym._prover.smooth.ring import UNIT, Product, TooLarge, atom, atoms_of
+from hsym._prover.smooth.ring import UNIT, Product, atom, atoms_of
 from hsym._prover.smooth.sampling import sure_sign
 from hsym._prover.smooth.signs import NEGATIVE, NONNEGATIVE, NONZERO, NULL, POSITIVE, Literal, Signs, scaled, size
 from hsym._prover.smooth.solving import by_moving_part, by_power, crossing, difficulty
@@ -38,12 +40,13 @@ def attempts(prover: Prover, goal: Literal, region: Region, base: Node, depth: i
     ranked: list[tuple[tuple[int, ...], Attempt]] = []
     for name in sorted(free_names(base)):
         for form in _quotients(region, whole, base, name):
-            function = region.algebra.node(form)
+            as_written = form == whole and is_smooth(goal.node, name)
+            function = direction * goal.node if as_written else region.algebra.node(form)
             if is_smooth(function, name):
                 line = _Line(prover, function, name, 0 not in goal.signs, depth - 1)
                 try:
                     ranked += line.attempts(region)
-                except (TooLarge, Undefined):
+                except (LimitError, Undefined):
                     continue
     return [attempt for _, attempt in sorted(ranked, key=lambda pair: pair[0])]
 
@@ -120,6 +123,8 @@ class _Line:
                 solved.append(factor)
             elif found := crossing(interior.algebra, atom(factor), self.name):
                 solved.append(x - found.at)
+            elif free_names(factor) == {self.name} and (zeros := exact_zeros(interior, factor, self.name)):
+                solved += [x - zero for zero in zeros]
             elif len(groups := by_moving_part(interior.ring.poly(factor), self.name)) == 2:
                 weights = [interior.algebra.node(interior.ring.collect(poly)) for poly in groups.values()]
                 solved += [weight for weight in weights if interior.seen_signs(weight) >= NONZERO][:1]
@@ -230,5 +235,5 @@ class _Line:
         if value is INFINITY:
             return Proof()
         at = {self.name: bound.at} if bound.at.op != "inf" else {}
-        proof = self.prover.prove_at(at, self._goal(value, strict), base, self.depth)
+        proof = self.prover.prove_at(at, base, self._goal(value, strict), base, self.depth)
         return every([defined, proof], Note("Let {} tend to {}.", (var(self.name), bound.at)))

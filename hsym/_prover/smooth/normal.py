@@ -11,7 +11,8 @@ from fractions import Fraction
 from flint import fmpz
 
 from hsym._core.definedness import foreign_name
-from hsym._core.graph import BINDERS, ONE, PI, ZERO, Node, Rational, compare, const, make, topological
+from hsym._core.graph import ONE, PI, ZERO, Node, Rational, compare, const, make, topological
+from hsym._core.walk import linear_form
 from hsym._numeric.exact import Undefined
 from hsym._prover.integers import is_whole
 from hsym._prover.smooth import special
@@ -79,7 +80,7 @@ class Algebra:
         """Raises `TooLarge`, or `Undefined` if the node is defined nowhere in the region."""
         forms = self._forms
         if root not in forms:
-            for node in topological(root, stop=lambda n: n in forms or n.op == "piecewise" or n.op in BINDERS):
+            for node in topological(root, stop=lambda n: n in forms or n.op == "piecewise"):
                 if node not in forms:
                     self.ring.deadline.check()
                     forms[node] = self._form(node)
@@ -107,8 +108,6 @@ class Algebra:
         op = (foreign_name(node) or "foreign") if node.op == "foreign" else node.op
         if op == "piecewise":
             return self._piecewise(node)
-        if op in BINDERS:
-            return atom(node)
         if op in DEFINITIONS:
             return self.form(DEFINITIONS[op](node.args[0]))
         args = [self._forms[a] for a in node.args]
@@ -130,7 +129,10 @@ class Algebra:
             case "pow":
                 return self._power(*args)
             case "exp":
-                return self.exp(args[0])
+                # Term by term: a common denominator would hide the atoms that the terms give on their own.
+                terms, constant = linear_form(node.args[0])
+                parts = (self.exp(self.form(term).scale(c)) for term, c in terms.items())
+                return ring.multiply(*parts, self.exp(number(constant)))
             case "log":
                 return self.log(args[0])
             case "abs":
@@ -141,8 +143,8 @@ class Algebra:
                 return self._extreme(args, 1 if op == "max" else -1)
             case "root":
                 *lower, leading = node.data[0]
-                terms = [ring.power(atom(node), k).scale(Fraction(-c, leading)) for k, c in enumerate(lower)]
-                ring.declare_sum(node, len(lower), ring.expand(ring.add(*terms)))
+                powers = [ring.power(atom(node), k).scale(Fraction(-c, leading)) for k, c in enumerate(lower)]
+                ring.declare_sum(node, len(lower), ring.expand(ring.add(*powers)))
                 return atom(node)
         known = special.form(self, op, args)
         return known if known is not None else atom(make(node.op, *map(self.node, args), data=node.data))

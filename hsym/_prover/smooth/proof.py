@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from hsym._core.graph import Node
+from hsym._core.walk import free_names
+from hsym._prover.smooth.signs import Literal
 
 _MOST_NOTES = 14
 
@@ -22,11 +24,13 @@ class Proof(NamedTuple):
     notes: tuple[Note, ...] = ()
     solver: bool = False
 
-    def after(self, note: Note) -> Proof:
-        return Proof((note, *self.notes)[:_MOST_NOTES], self.solver)
-
 
 Attempt = Callable[[], Proof | None]
+
+
+def shown_by(method: str, goal: Literal) -> Proof:
+    """Facts about constants, such as 2 >= 0 under a root, go without saying."""
+    return Proof((Note(f"{method} shows", formula=goal.formula),) if free_names(goal.node) else ())
 
 
 def every(proofs: Iterable[Proof | None], note: Note | None = None) -> Proof | None:

@@ -10,6 +10,7 @@ from functools import cached_property
 from flint import arb
 
 from hsym._core.deadline import Deadline
+from hsym._core.errors import LimitError
 from hsym._core.graph import PI, Node, var
 from hsym._core.walk import free_names, variables
 from hsym._numeric.ball import sign_of, to_fraction
@@ -18,7 +19,7 @@ from hsym._prover.smooth import intervals, special
 from hsym._prover.smooth.intervals import LINE, Enclosures, Span
 from hsym._prover.smooth.linear import Row, infeasible, rows_of
 from hsym._prover.smooth.normal import Algebra
-from hsym._prover.smooth.ring import EMPTY, Monomial, Poly, Product, Ring, TooLarge, atom
+from hsym._prover.smooth.ring import EMPTY, Monomial, Poly, Product, Ring, atom
 from hsym._prover.smooth.sampling import Programs, Sample, draw, sure_sign
 from hsym._prover.smooth.signs import ANY, NONNEGATIVE, NONZERO, NULL, Literal, Signs, raised, scaled, sign, size
 from hsym._prover.smooth.solving import same_sign
@@ -89,7 +90,7 @@ class Region:
         try:
             product, signs = self.reduce(self.algebra.form(literal.node), literal.signs)
             possible, node = self.algebra.signs(product), self.algebra.node(product)
-        except TooLarge:
+        except LimitError:
             (node, signs), possible = literal, self.span(literal.node).signs
         except Undefined:
             return self.space.exactly([Literal(literal.node, frozenset())])
@@ -151,6 +152,10 @@ class Region:
                 if any(span.empty for span in box.values()):
                     return box
         return box
+
+    def bounds(self, node: Node) -> bool:
+        """Whether every variable of `node` has a finite range."""
+        return all(self.box.get(name, LINE).bounded for name in free_names(node))
 
     @staticmethod
     def _scaled_variable(monomial: Monomial) -> str:

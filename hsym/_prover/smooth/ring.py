@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from flint import fmpq, fmpq_mpoly_ctx
 
 from hsym._core.deadline import Deadline
+from hsym._core.errors import LimitError
 from hsym._core.graph import ONE, Node, Rational, affine, const, make, mul, power
 from hsym._core.walk import free_names
 from hsym._numeric.exact import Undefined
@@ -30,8 +31,8 @@ _HIGHEST_FACTORED_DEGREE = 64
 _MOST_BITS = 100_000
 
 
-class TooLarge(Exception):
-    """The normal form would be too large to be of use."""
+class TooLarge(LimitError):
+    """The normal form would be too large to be of use. Catch `LimitError`, which the graph's own limits raise too."""
 
 
 class Product(NamedTuple):
@@ -179,10 +180,8 @@ class Ring:
         for term in terms:
             rest = Product(term.coefficient / content, _merge(term.factors, _inverse(common)))
             _accumulate(total, self.expand(rest))
-        if images := self._relate(self, atoms_of(total)):
-            rest = self.rewrite(total, images)
-        else:
-            rest = self._factor(total)
+        images = self._relate(self, atoms_of(total))
+        rest = self.rewrite(total, images) if images else self._factor(total)
         return self.multiply(Product(content, common), rest)
 
     def rewrite(self, poly: Poly, images: Mapping[Node, Product]) -> Product:

@@ -1,4 +1,4 @@
-"""Fast evaluation at points, and random points of a box. These guide and veto; they prove nothing."""
+"""Fast evaluation on balls, and random points of a box. Samples guide and veto; they prove nothing."""
 
 from __future__ import annotations
 
@@ -37,11 +37,12 @@ def _operation(node: Node) -> Callable[[list[Any]], Any]:
 
 
 class Program:
-    """A node as straight-line code over balls, at the precision in force when it is made."""
+    """Nodes as straight-line code over balls. A finite result holds the value wherever the node is defined."""
 
-    def __init__(self, root: Node) -> None:
-        order = topological(root, stop=lambda n: n.op in BINDERS)
+    def __init__(self, *roots: Node) -> None:
+        order = topological(*roots, stop=lambda n: n.op in BINDERS)
         place = {node: i for i, node in enumerate(order)}
+        self._outputs = [place[root] for root in roots]
         self._start: list[Any] = [arb.nan()] * len(order)
         self._inputs = [(i, node.data) for i, node in enumerate(order) if node.op == "var"]
         self._steps = []
@@ -55,12 +56,15 @@ class Program:
                 self._start[i] = apply(node, [self._start[j] for j in places])
 
     def __call__(self, point: Mapping[str, arb]) -> Any:
+        return self.all(point)[0]
+
+    def all(self, point: Mapping[str, arb]) -> list[Any]:
         values = self._start.copy()
         for i, name in self._inputs:
             values[i] = point[name]
         for i, operation, places in self._steps:
             values[i] = operation([values[j] for j in places])
-        return values[-1]
+        return [values[i] for i in self._outputs]
 
 
 class Programs:

@@ -6,21 +6,24 @@ import itertools
 import math
 import random
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 
 from flint import arb
 
 from hsym._core.deadline import Deadline
-from hsym._core.graph import ONE, Node, const, var
+from hsym._core.errors import LimitError
+from hsym._core.graph import ONE, Node, add, const, make, var
 from hsym._core.problem import Outcome, Point, Problem
 from hsym._core.walk import free_names, operators, substitute, variables
 from hsym._numeric.ball import ball_value
 from hsym._numeric.exact import fold
 from hsym._prover.smooth import changes
+from hsym._prover.smooth.descent import downhill
 from hsym._prover.smooth.intervals import LINE
 from hsym._prover.smooth.prover import Prover, Trail
 from hsym._prover.smooth.region import Region, moderate
-from hsym._prover.smooth.sampling import Program, Sample, draw, sure_sign
+from hsym._prover.smooth.sampling import Program, Sample, draw
 from hsym._prover.smooth.signs import Literal
 from hsym._prover.witness import failure, refutes
 
@@ -53,8 +56,11 @@ class Search:
         self.fractional: Point | None = None  # a counterexample but for a variable that must be whole
 
     def listen(self, point: Point, trail: Trail, subtle: bool = True) -> None:
-        if not self._possible:
-            return
+        if self._possible:
+            with suppress(LimitError):
+                self._consider(point, trail, subtle)
+
+    def _consider(self, point: Point, trail: Trail, subtle: bool) -> None:
         lifted = self._lift(point, trail)
         if not self._is_counterexample(lifted):
             self.hints += [lifted] if subtle and lifted not in self.hints else []
@@ -95,8 +101,9 @@ class Search:
         key = frozenset(point.items())
         if key not in self._tested and self._is_counterexample(point):
             self._tested.add(key)
-            if (trusts := refutes(self._problem, point, self._deadline)) is not None:
-                raise Refuted(Outcome("refuted", trusts, point=point))
+            with suppress(LimitError):
+                if (trusts := refutes(self._problem, point, self._deadline)) is not None:
+                    raise Refuted(Outcome("refuted", trusts, point=point))
 
     def scatter(self, region: Region, count: int) -> None:
         """Random points at all magnitudes, many of them on an axis, on a diagonal, or close to one."""
@@ -115,30 +122,12 @@ class Search:
 
     def descend(self, goal: Literal, region: Region) -> None:
         """Walk downhill from the samples that come closest to breaking the goal."""
-        programs, rng = region.space.programs, random.Random(1)
-        direction = 1 if 1 in goal.signs else -1
-
-        def margin(point: Sample) -> float:
-            value = programs[goal.node](point)
-            inside = all(sure_sign(programs[node](point)) in signs for node, signs in region.literals)
-            return direction * float(value) if inside and value.is_finite() else math.inf
-
-        samples = region.samples(free_names(goal.node)) if self._possible else []
-        for point in sorted(samples, key=margin)[:2] + samples[:3]:
-            best, step = margin(point), 0.5
-            for _ in range(60 * len(point)):
-                self._deadline.check()
-                trial = {
-                    n: (x + step * rng.gauss(0, 1) * (abs(x) + 0.1)).mid() if rng.random() < 0.7 else x
-                    for n, x in point.items()
-                }
-                if (value := margin(trial)) < best:
-                    point, best, step = trial, value, min(1.0, step * 1.6)
-                else:
-                    step *= 0.9
-                if best < 0:
-                    break
-            self.listen({name: const(_rational(x).limit_denominator(10**9)) for name, x in point.items()}, [])
+        node = goal.node if 1 in goal.signs else -goal.node
+        # Near a point of equality only the relative margin shows which side is the larger.
+        relative = node / add(*(make("abs", term) for term in goal.node.args), const(Fraction(1, 2**40)))
+        for margin in (relative, node) if goal.node.op == "affine" else (node,):
+            for point in downhill(margin, region, 30, enough=0) if self._possible else ():
+                self.listen({name: const(_rational(x).limit_denominator(10**12)) for name, x in point.items()}, [])
 
     def along_lines(self, prover: Prover, goal: Literal, region: Region) -> None:
         """Decide the goal exactly on lines through the hints and through simple points."""
@@ -147,7 +136,8 @@ class Search:
             return
         hints, self.hints = self.hints[-_MOST_HINTS:], []
         for values in self._lines(names, hints):
-            prover.prove_at(values, *changes.substituted(goal, region, values), 0, region)
+            with suppress(LimitError):
+                prover.prove_at(values, region, *changes.substituted(goal, region, values), 0)
         self.hints = []
 
     def _lines(self, names: Sequence[str], hints: Sequence[Point]) -> Iterator[dict[str, Node]]:

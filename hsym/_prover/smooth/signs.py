@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
-from hsym._core.graph import FALSE, TRUE, Node, compare, topological
+from hsym._core.graph import FALSE, ONE, TRUE, Node, compare, topological
 
 Signs = frozenset[int]
 
 POSITIVE, NEGATIVE, NULL = frozenset({1}), frozenset({-1}), frozenset({0})
 NONNEGATIVE, NONPOSITIVE, NONZERO = POSITIVE | NULL, NEGATIVE | NULL, POSITIVE | NEGATIVE
 ANY = NONZERO | NULL
+ONE_SIDED = (POSITIVE, NEGATIVE, NONNEGATIVE, NONPOSITIVE)
 
 OF_RELATION = {"lt": NEGATIVE, "le": NONPOSITIVE, "gt": POSITIVE, "ge": NONNEGATIVE, "eq": NULL, "ne": NONZERO}
 _RELATION = {signs: op for op, signs in OF_RELATION.items()}
@@ -33,6 +34,9 @@ class Literal(NamedTuple):
         if self.signs in _RELATION:
             return compare(_RELATION[self.signs], self.node, 0)
         return TRUE if self.signs else FALSE
+
+
+ABSURD = Literal(ONE, NEGATIVE)  # as a goal, it says that the region is empty
 
 
 def sign(value: Fraction | int) -> int:

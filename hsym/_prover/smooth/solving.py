@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import itertools
 from fractions import Fraction
 from typing import NamedTuple
 
+from hsym._core.errors import LimitError
 from hsym._core.graph import SMOOTH, Node, topological, var
 from hsym._core.walk import free_names
 from hsym._numeric.exact import Undefined
 from hsym._prover.smooth.normal import Algebra
-from hsym._prover.smooth.ring import NOUGHT, UNIT, Monomial, Poly, Product, TooLarge, atom, atoms_of, gcd
-from hsym._prover.smooth.signs import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, sign
+from hsym._prover.smooth.ring import NOUGHT, UNIT, Monomial, Poly, Product, atom, atoms_of, gcd
+from hsym._prover.smooth.signs import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, sign, size
 
+_HALF = Fraction(1, 2)
 _ODD_AND_RISING = ("erf", "asin", "atan")
 _HIGHEST_CLEARED_POWER = 24
 
@@ -28,11 +31,11 @@ def same_sign(algebra: Algebra, base: Node) -> Product | None:
     if not before:
         return None
     try:
-        for candidate in (_unwrapped, _without_logs, _logarithm_of_ratio, _squared):
+        for candidate in (_unwrapped, _without_logs, _logarithm_of_ratio, _root_squared, _squared):
             simpler = candidate(algebra, base)
             if simpler is not None and all(difficulty(b) < before for b, _ in simpler.factors if b.op != "exp"):
                 return simpler
-    except (TooLarge, Undefined):
+    except (LimitError, Undefined):
         pass
     return None
 
@@ -108,6 +111,25 @@ def _logarithm_of_ratio(algebra: Algebra, base: Node) -> Product | None:
     return algebra.ring.subtract(algebra.log(first), algebra.log(second.scale(-1)))
 
 
+def around_root(algebra: Algebra, base: Node) -> tuple[Product, Product] | None:
+    """`base` as the terms with its most complicated square root, and the terms without."""
+    poly = algebra.ring.poly(base)
+    for node in sorted(atoms_of(poly), key=size, reverse=True):
+        powers = by_power(poly, node)
+        if node.op != "exp" and free_names(node) and powers.keys() == {0, _HALF}:
+            return algebra.ring.multiply(algebra.ring.collect(powers[_HALF]), atom(node, _HALF)), algebra.ring.collect(
+                powers[0]
+            )
+    return None
+
+
+def _root_squared(algebra: Algebra, base: Node) -> Product | None:
+    for first, second in itertools.permutations(around_root(algebra, base) or (), 2):
+        if algebra.signs(first) <= NONNEGATIVE and algebra.signs(second) <= NONPOSITIVE:
+            return algebra.ring.subtract(algebra.ring.power(first, 2), algebra.ring.power(second, 2))
+    return None
+
+
 def _squared(algebra: Algebra, base: Node) -> Product | None:
     ring, poly = algebra.ring, algebra.ring.poly(base)
     degrees = [e.denominator for m in poly for b, e in m if b.op != "exp" and free_names(b)]
@@ -155,7 +177,7 @@ def crossing(algebra: Algebra, product: Product, name: str) -> Crossing | None:
             if step is None or isinstance(step, Crossing):
                 return step and Crossing(step.at, step.direction * direction)
             product = step
-    except (TooLarge, Undefined):
+    except (LimitError, Undefined):
         pass
     return None
 
@@ -181,7 +203,11 @@ def _peel(algebra: Algebra, base: Node, name: str) -> Crossing | Product | None:
             return ring.subtract(algebra.form(inner.args[0]), algebra.exp(level)).scale(direction)
         if inner.op in _ODD_AND_RISING and exponent == 1 and level == NOUGHT:
             return algebra.form(inner.args[0]).scale(direction)
-        if inner.op != "exp" and exponent != 1 and algebra.base_signs(inner) | algebra.signs(level) <= NONNEGATIVE:
+        if (
+            inner.op != "exp"
+            and 0 < exponent != 1
+            and (algebra.base_signs(inner) | algebra.signs(level)) <= NONNEGATIVE
+        ):
             return ring.subtract(algebra.form(inner), algebra.root(level, 1 / Fraction(exponent))).scale(direction)
     if any(b.op == "exp" for b, _ in top | bottom) and algebra.signs(left) == algebra.signs(right) == POSITIVE:
         return ring.subtract(algebra.log(left), algebra.log(right)).scale(direction)

@@ -15,7 +15,8 @@ from typing import NamedTuple
 
 from flint import arb
 
-from hsym._core.graph import INFINITY, MINUS_INFINITY, PI, Node, const, var
+from hsym._core.errors import LimitError
+from hsym._core.graph import INFINITY, MINUS_INFINITY, PI, Node, const, topological, var
 from hsym._core.walk import free_names, operators, substitute
 from hsym._numeric.ball import ball_value, precision, to_ball, to_fraction
 from hsym._numeric.exact import Undefined
@@ -23,10 +24,10 @@ from hsym._prover.smooth.constants import exact_zeros, guesses, log2, middle, si
 from hsym._prover.smooth.expansion import LENGTHS, Expansion, with_tails
 from hsym._prover.smooth.intervals import LINE, Enclosures, Span, between
 from hsym._prover.smooth.region import Region, moderate
-from hsym._prover.smooth.ring import NOUGHT, Product, TooLarge, atom
+from hsym._prover.smooth.ring import EMPTY, Product, atom, gcd
 from hsym._prover.smooth.sampling import sure_sign
 from hsym._prover.smooth.scales import Scales, Stuck
-from hsym._prover.smooth.signs import ANY, NULL, Signs, raised, sign, size, times
+from hsym._prover.smooth.signs import ANY, NONZERO, NULL, Signs, raised, sign, size, times
 from hsym._prover.smooth.special import is_zero_angle
 from hsym._prover.smooth.taylor import Taylor
 
@@ -86,7 +87,7 @@ class _Sweeper:
     def _factored(self, node: Node) -> Product:
         try:
             return self._outside.algebra.form(node)
-        except (TooLarge, Undefined):
+        except (LimitError, Undefined):
             return atom(node)
 
     def _judge(self, signs_of: Callable[[Node], Signs]) -> tuple[bool | None, list[Node]]:
@@ -119,20 +120,29 @@ class _Sweeper:
 
     def _ends(self) -> tuple[Fraction, Fraction]:
         low, high = moderate(self._span.low), moderate(self._span.high)
-        if (low is None or high is None) and (turns := self._period()):
-            # Any common point has a copy in the first period at which the periodic literals hold.
-            return Fraction(-1, 8), Fraction(math.ceil(turns * 44 / 7))
+        if (low is None or high is None) and abs(low or high or Fraction(0)) < 2**64 and (period := self._period()):
+            # Any common point has a copy within one period of the finite end.
+            start = high - period - 1 if high is not None else Fraction(-1) if low is None else low
+            return start, start + period + 1
         low = Fraction(-self._cover_side(MINUS_INFINITY, 1)) if low is None else low
         return low, Fraction(self._cover_side(INFINITY, -1)) if high is None else high
 
     def _period(self) -> int | None:
-        """A number of turns after which every literal repeats."""
+        """An upper bound on a common period of the literals, apart from plain bounds on the variable."""
         ring, x = self._space.ring, var(self._name)
-        for turns in (1, 2, 12) if self._ops & {"sin", "cos"} else ():
-            nodes = [ring.node(product) for product, _ in self._literals]
-            if all(self._factored(substitute(n, {self._name: x + 2 * turns * PI}) - n) == NOUGHT for n in nodes):
-                return turns
-        return None
+        nodes = [ring.node(product) for product, signs in self._literals if not self._is_bound(product, signs)]
+        inner = topological(*nodes, stop=lambda n: n in ring.angles)
+        angles = [ring.angles[node] for node in inner if node in ring.angles and free_names(node)]
+        if x in inner or len({unit for unit, _ in angles}) != 1:
+            return None
+        rate = ring.node(ring.divide(self._factored(angles[0][0]), atom(x)).scale(gcd(c for _, c in angles)))
+        period = moderate(abs(ball_value(2 * PI / rate)).upper())  # nan unless the angle is a multiple of x
+        return math.ceil(period) if period else None
+
+    def _is_bound(self, product: Product, signs: Signs) -> bool:
+        ring = self._space.ring
+        terms = ring.expand(product).keys() if [n for _, n in product.factors] == [1] else {None}
+        return terms <= {EMPTY, atom(var(self._name)).factors} and not signs >= NONZERO
 
     def run(self) -> None:
         first = _Cell(*self._ends())
@@ -231,7 +241,7 @@ class _Sweeper:
                 return NULL if is_zero_angle(algebra, value) else algebra.signs(value)
             except Undefined:
                 return frozenset()
-            except TooLarge:
+            except LimitError:
                 return ANY
 
         holds, _ = self._judge(exactly)
@@ -292,7 +302,7 @@ class _Sweeper:
                         scales.strict_sign(series.terms[0][1])
                     elif start >= 64 or not self._ops & {"sin", "cos"}:
                         break
-            except (Stuck, TooLarge, Undefined):
+            except (Stuck, LimitError, Undefined):
                 continue
         return ANY, 0
 

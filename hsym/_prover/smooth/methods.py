@@ -1,0 +1,185 @@
+"""Which methods are tried on a goal without kinks, and in what order."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from hsym._core.graph import Node, topological, var
+from hsym._core.walk import free_names, operators
+from hsym._prover.smooth import changes, monotone, special
+from hsym._prover.smooth.fibres import shadow
+from hsym._prover.smooth.kinks import kinks, open_hypothesis
+from hsym._prover.smooth.proof import Note, Proof, every, shown_by
+from hsym._prover.smooth.region import Region
+from hsym._prover.smooth.ring import Product
+from hsym._prover.smooth.signs import (
+    ABSURD,
+    ANY,
+    NEGATIVE,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    NONZERO,
+    NULL,
+    ONE_SIDED,
+    POSITIVE,
+    Literal,
+    raised,
+    scaled,
+    size,
+    times,
+)
+from hsym._prover.smooth.solving import around_root, difficulty, exponentiated
+
+if TYPE_CHECKING:
+    from hsym._prover.smooth.prover import Prover
+
+Tries = Iterator[Proof | None]
+
+
+def prove_form(prover: Prover, goal: Literal, whole: Product, region: Region, depth: int) -> Proof | None:
+    """`whole` is the goal's normal form. If that gives a simpler goal that is equivalent, only it is tried."""
+    algebra = region.algebra
+    product, signs = region.reduce(whole, goal.signs)
+    reduced = Literal(algebra.node(product), signs)
+    if algebra.signs(product) <= signs or (0 in goal.signs and special.is_zero_angle(algebra, whole)):
+        return shown_by("The normal form", goal)
+    if kinks(algebra.node(whole)):
+        return prover.prove(Literal(algebra.node(whole), goal.signs), region, depth)
+    outermost = topological(reduced.node, *region.known, stop=lambda n: n.op in ("call", "piecewise"))
+    if calls := [node for node in outermost if node.op == "call"]:
+        fresh = changes.fresh_names(free_names(goal.node) | region.names)
+        return prover.prove(*changes.generalised(reduced, region, dict(zip(calls, fresh, strict=False))), depth)
+    if not dict(product.factors).keys() <= dict(whole.factors).keys():
+        return every([prover.prove(reduced, region, depth)], Note("It is equivalent to show", formula=reduced.formula))
+    names = free_names(reduced.node)
+    if not free_names(goal.node) <= names:
+        # Denominators in the same variables stay, since the derivative is often simpler with them.
+        shared = Product(Fraction(1), frozenset(pair for pair in whole.factors if free_names(pair[0]) <= names))
+        rest = algebra.signs(Product(whole.coefficient, whole.factors - shared.factors))
+        if rest in (POSITIVE, NEGATIVE):
+            reduced = Literal(algebra.node(shared), scaled(goal.signs, min(rest)))
+        return prover.prove(reduced, region, depth)
+    return next(filter(None, _Methods(prover, goal, whole, reduced, product, region, depth).tries()), None)
+
+
+@dataclass
+class _Methods:
+    """`reduced` is equivalent to `goal`, and keeps only the factors of unknown sign. Each comes with its form."""
+
+    prover: Prover
+    goal: Literal
+    whole: Product
+    reduced: Literal
+    product: Product
+    region: Region
+    depth: int
+
+    def tries(self) -> Tries:
+        prover, goal, region, depth = self.prover, self.goal, self.region, self.depth
+        names = free_names(goal.node)
+        if names and not region.names <= names:
+            smaller = shadow(region, names)
+            if smaller.names <= names and not smaller.violation(self.reduced):
+                yield prover.prove_at({}, region, goal, smaller, depth)
+        if found := kinks(*region.known):
+            yield prover.split_kink(goal, region, found[0], depth)
+            return
+        # Bisection cannot prove an identity, so there it comes late.
+        if len(names | region.names) == 1 and not (goal.signs == NULL and depth < 2):
+            yield prover.sweep(self.reduced, region, depth)
+        if undecided := open_hypothesis(region):
+            yield prover.split(goal, region, undecided, depth)
+            return
+        if not region.samples(names):
+            yield from self._contrapositives(ABSURD, depth)
+        if goal.signs in (NULL, NONZERO):
+            yield from self._two_sided()
+        elif len(self.product.factors) > 1:
+            yield from self._by_factors()
+        elif self.product.factors and goal.signs in ONE_SIDED and self.reduced.signs in ONE_SIDED:
+            yield from self._one_factor()
+        yield prover.solver(self.reduced, region, depth)
+        if depth:
+            yield from self._contrapositives(goal, depth - 1)
+        delay = 1 if region.bounds(goal.node) else 3
+        if len(names) > 1 and depth >= delay:
+            yield prover.boxes(goal, region, depth - delay)
+
+    def _prove(self, goal: Literal) -> Proof | None:
+        return self.prover.prove(goal, self.region, self.depth)
+
+    def _split(self, node: Node) -> Proof | None:
+        return self.prover.split(self.goal, self.region, node, self.depth)
+
+    def _contrapositives(self, goal: Literal, depth: int) -> Tries:
+        """Deny the goal, and refute a hypothesis that is harder than it."""
+        literals = self.region.literals
+        for literal in reversed(literals):
+            if difficulty(literal.node) > difficulty(goal.node) and literal.signs != NULL:
+                others = self.prover.space.exactly(other for other in literals if other != literal)
+                yield self.prover.prove(literal.opposite, others.where(goal.opposite), depth)
+
+    def _two_sided(self) -> Tries:
+        node = self.goal.node
+        if self.goal.signs == NULL:
+            yield every(self._prove(Literal(node, signs)) for signs in (NONNEGATIVE, NONPOSITIVE))
+        elif (seen := self.region.seen_signs(node)) in (POSITIVE, NEGATIVE):
+            yield self._prove(Literal(node, seen))
+        else:
+            yield self.prover.prove(ABSURD, self.region.where(self.goal.opposite), self.depth)
+
+    def _by_factors(self) -> Tries:
+        """Prove the sign that each factor seems to have, or split on one that changes sign."""
+        factors = sorted(self.product.factors, key=lambda pair: size(pair[0]))
+        denominators = {base for base, exponent in self.whole.factors if exponent < 0}
+        needed, total = [], POSITIVE
+        for base, exponent in factors:
+            seen = self.region.seen_signs(base) - NULL
+            weak = ANY if exponent == 2 or len(seen) != 1 else seen | NULL
+            signs = weak if 0 in self.reduced.signs else weak - NULL
+            needed.append(Literal(base, weak if base in denominators else signs))
+            total = times(total, raised(signs, exponent))
+        if total <= self.reduced.signs:
+            yield every(map(self._prove, needed), Note("Factor it:", formula=self.reduced.formula))
+        changing = [base for base, exponent in factors if exponent == 1 and self.region.seen_signs(base) >= NONZERO]
+        yield self._split(changing[0] if changing else factors[0][0])
+
+    def _one_factor(self) -> Tries:
+        prover, region, depth, base = self.prover, self.region, self.depth, self.reduced.node
+        if not difficulty(base):
+            yield prover.solver(self.reduced, region, depth)
+        yield self._without_logs(0)
+        yield from self._changed()
+        if not operators(base) & {"log", "erf", "asin", "atan"}:
+            yield prover.solver(self.reduced, region, 0)
+        if not depth:
+            return
+        # Once the terms with a root and those without have known signs, both can be squared.
+        beside_root = [b for part in around_root(region.algebra, base) or () for b, n in part.factors if n % 2 == 1]
+        unsigned = [b for b in beside_root if region.base_signs(b) >= NONZERO]
+        for attempt in monotone.attempts(prover, self.goal, region, base, depth)[: 2 + depth]:
+            yield attempt()
+        if unsigned:
+            yield self._split(min(unsigned, key=size))
+        yield self._without_logs(depth - 1)
+
+    def _without_logs(self, depth: int) -> Proof | None:
+        cleared = exponentiated(self.region.algebra, self.reduced.node)
+        if cleared is None or "log" in operators(node := self.region.algebra.node(cleared)):
+            return None
+        proof = self.prover.prove(Literal(node, self.reduced.signs), self.region, depth)
+        return every([proof], Note("Take exponentials."))
+
+    def _changed(self) -> Tries:
+        goal, region = self.goal, self.region
+        for find in (changes.of_argument, changes.of_symmetry):
+            change = find(goal, region, self.reduced.node)
+            if isinstance(change, Node):
+                yield self._split(change)
+            elif change:
+                text = "Put " + " and ".join(["{} = {}"] * len(change.new)) + "."
+                note = Note(text, tuple(node for name, value in change.new.items() for node in (var(name), value)))
+                yield every([self.prover.prove_at(change.old, region, change.goal, change.region, self.depth)], note)

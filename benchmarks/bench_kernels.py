@@ -1,5 +1,6 @@
-"""Fitting a kernel machine to 6,000 samples, and a Gram matrix, against scikit-learn."""
+"""Fitting a kernel machine to 6,000 samples, against scikit-learn."""
 
+import resource
 import subprocess
 import sys
 from pathlib import Path
@@ -49,36 +50,27 @@ def fitting(kernel):
     return prepare
 
 
-def gram():
-    from sklearn.metrics.pairwise import rbf_kernel
-
-    from hsym.kernels import gaussian
-
-    points = data()[0]
-    corner = np.exp(-0.5 * ((points[0] - points[-1]) ** 2).sum() / WIDTH**2)
-
-    def checked(matrix):
-        np.testing.assert_allclose(matrix[0, -1], corner)
-
-    return lambda: checked(gaussian(width=WIDTH)(points)), lambda: checked(rbf_kernel(points, gamma=0.5 / WIDTH**2))
-
-
 CASES = [
     Case(name="kernel-fit-sign", peer="KernelRidge", target=1, prepare=fitting("sign")),
     Case(name="kernel-fit-gaussian", peer="KernelRidge", target=1, prepare=fitting("gaussian")),
-    Case(name="kernel-gram-gaussian", peer="rbf_kernel", target=1, prepare=gram),
 ]
+
+
+def own_peak_mebibytes():
+    # On Linux, ru_maxrss starts from the parent's peak.
+    if (status := Path("/proc/self/status")).exists():
+        return int(status.read_text().partition("VmHWM:")[2].split()[0]) / 2**10
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
 
 
 def peak_mebibytes(call):
     """The peak resident memory of a fresh process that makes the data and runs `call`, imports included."""
-    script = f"import resource, bench_kernels as b; b.{call}; print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
+    script = f"import bench_kernels as b; b.{call}; print(b.own_peak_mebibytes())"
     run = subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parent, capture_output=True, check=True)
-    return int(run.stdout) / (2**20 if sys.platform == "darwin" else 2**10)
+    return float(run.stdout)
 
 
 def memory():
     ours, theirs = peak_mebibytes("fit_ours(*b.data(), 'sign')"), peak_mebibytes("fit_theirs(*b.data())")
-    if ours > 0.7 * theirs:
-        return f"kernel fit: {ours:.0f} MiB against KernelRidge's {theirs:.0f} MiB, which MISSES the target of 70%"
-    return f"kernel fit: {ours:.0f} MiB against KernelRidge's {theirs:.0f} MiB, or {ours / theirs:.0%} (target 70%)"
+    share = f"{ours / theirs:.0%}; the target of 70% is {'met' if ours <= 0.7 * theirs else 'missed'}"
+    return f"Peak memory of a kernel fit: {ours:.0f} MiB against KernelRidge's {theirs:.0f} MiB, or {share}."

@@ -12,14 +12,14 @@ import numpy as np
 import sympy as sp
 
 from hsym._core.errors import InputError
-from hsym._core.graph import Node, const, topological, var
+from hsym._core.graph import FORMULAS, Node, const, make, mul, topological, var
 from hsym._core.rows import text_of
-from hsym._core.walk import free_names, linear_form, operators, replace, substitute, variables
+from hsym._core.walk import free_names, linear_form, replace, substitute, transform, variables
 from hsym._language.lift import lift
 from hsym._language.lower import lower
 from hsym._language.reading import read_expression
 from hsym._language.scope import Scope
-from hsym._numeric.ball import ball_value, to_fraction
+from hsym._numeric.ball import ball_value
 from hsym._numeric.compile import compile_nodes
 from hsym.kernels._arrays import Array
 from hsym.kernels._geometry import angle_block, distance_block, norms
@@ -177,15 +177,46 @@ def _compiled_in_vectors(expression: sp.Expr, dimension: int) -> tuple[list[Node
 
 @functools.lru_cache(maxsize=256)
 def _compiled(names: tuple[str, ...], node: Node, dimension: int) -> Callable[..., Any]:
-    node = substitute(node, {DIMENSION.name: const(dimension)})
+    node = transform(substitute(node, {DIMENSION.name: const(dimension)}), _with_constants_together)
     for name in sorted(free_names(node) - set(names)):
         number_of(sp.Symbol(name))
-    # Ratios of gamma functions are moderate where their parts overflow, so each is enclosed whole.
-    constants: dict[Node, Node] = {}
-    for part in topological(node):
-        closed = [a for a in part.args if not free_names(a) and "foreign" in operators(a)] if free_names(part) else []
-        constants |= {a: const(to_fraction(ball_value(a, bits=128).mid())) for a in closed if a.op not in ("eq", "ne")}
-    return compile_nodes(names, [replace(node, constants)])
+    # Each constant is enclosed whole, and once: a ratio of gamma functions is moderate where its parts overflow.
+    parts = topological(node, stop=lambda part: not free_names(part))
+    balls = {part: ball_value(part, bits=128) for part in parts if not free_names(part) and part.op not in FORMULAS}
+    doubles = {
+        part: float(ball) for part, ball in balls.items() if part.op != "const" and ball.rel_accuracy_bits() > 60
+    }
+    rounded = {part: const(Fraction(value)) for part, value in doubles.items() if 1e-300 < abs(value) < 1e300}
+    node = replace(node, rounded)
+    if node.op != "exp":
+        return compile_nodes(names, [node])
+    # A narrow Gaussian underflows almost everywhere, rightly, and compiled code would redo those entries with care.
+    return functools.partial(_exponential, compile_nodes(names, node.args))
+
+
+def _exponential(exponent: Callable[..., Any], *values: Array) -> list[Array]:
+    with np.errstate(under="ignore", over="ignore"):
+        return [np.exp(exponent(*values)[0])]
+
+
+def _with_constants_together(node: Node) -> Node:
+    if node.op == "div" and not free_names(node.args[1]):
+        node = make("mul", node.args[0], 1 / node.args[1])
+    if node.op != "mul":
+        return node
+    constants, varying, pending = [], [], list(node.args)
+    while pending:
+        factor = pending.pop()
+        if not free_names(factor):
+            constants.append(factor)
+        elif factor.op == "mul":
+            pending += factor.args
+        elif factor.op == "affine" and len(factor.args) == 1 and not factor.data[1]:
+            pending += [const(factor.data[0][0]), *factor.args]
+        else:
+            varying.append(factor)
+    # `make`, since `mul` would pull the rational factor out of the constant again.
+    return make("mul", mul(*constants), *varying) if constants and varying else node
 
 
 def _combinations(call: Node) -> list[tuple[float, float]]:

@@ -185,6 +185,25 @@ def test_near_misses_of_the_rules_are_not_proved(formula):
     assert is_kernel(formula, given=given, timeout=3, **ARBITRARY).status != "proved"
 
 
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "K(x, y) - L(1, x, y)",
+        "Sum((i - 2)*L(i, x, y), (i, 1, n))",
+        "Sum(K(g(i, x), y), (i, 1, n))",
+        "(2 - n)*Sum(x*y, (i, 1, n))",
+    ],
+)
+def test_a_claim_about_all_kernels_and_sizes_is_refuted_by_an_instance(formula):
+    verdict = is_kernel(formula, given="n >= 1", **ARBITRARY)
+    assert verdict.status == "refuted" and "n = " in verdict.reason
+
+
+def test_an_instance_must_meet_the_hypotheses():
+    claim = "Sum((i - 4)*m(x)*m(y), (i, 1, n))*m(0)"
+    assert is_kernel(claim, given=["n >= 7", "m(0) > 0"], timeout=2, **ARBITRARY).status != "refuted"
+
+
 def test_the_triangle_is_no_kernel_in_the_plane():
     assert is_kernel("relu(1 - sqrt((x1 - y1)^2 + (x2 - y2)^2))", timeout=120).status == "refuted"
 
@@ -340,6 +359,7 @@ def test_sympy_input_brings_its_assumptions_and_its_names():
         ("-x*y", {"given": ["x > 1", "y < 0"]}, "No point meets"),
         ("dot(x, y)", {"given": "x > 0"}, "vector in one place"),
         ("dot(x + 1, y + 1)", {}, "need a vector"),
+        ("f(n, x)*y", {"let": ["f(0, x) = x", "f(n + 1, x) = 2*f(n, x)"]}, "no induction"),
         ([[1, 2]], {}, "square"),
         ([], {}, "square"),
         (np.array([[np.inf]]), {}, "finite"),

@@ -18,6 +18,7 @@ from hsym._core.walk import operators
 from hsym._prover.decide import decide, example
 from hsym.kernels._definite.context import Argument, Context, because, joined
 from hsym.kernels._definite.distance import polya
+from hsym.kernels._definite.instances import instances, is_generic
 from hsym.kernels._definite.question import Question
 from hsym.kernels._definite.ranges import closed_form, defined
 from hsym.kernels._definite.rules import Rules
@@ -41,10 +42,11 @@ class Decision:
     def run(self) -> Finding:
         """Any outcome, with the points and weights of a refutation."""
         self._require_a_point()
-        # A first look costs less than rules that fail. Kernels are slow to write out in coordinates, so they skip it.
+        # A first look costs less than rules that fail, unless the cases to look at must first be written out.
         stages: list[tuple[Callable[[Deadline], Finding | None], float]] = [
-            *([] if self._question.kernel else [(self._first_look, 0.2)]),
+            *([] if self._question.kernel or is_generic(self._question) else [(self._first_look, 0.2)]),
             (self._by_rules, 0.5),
+            *([(self._first_look, 0.3)] if is_generic(self._question) else []),
             (self._by_closed_form, 0.5),
             (self._first_look, 0.3),
             (self._by_symmetry, 0.3),
@@ -57,7 +59,7 @@ class Decision:
                 if (found := stage(self._deadline.share(share))) is not None:
                     return self._with_derivation(found)
         searched = "no points with c'Kc < 0 were found" if self._cases else (
-            "counterexamples are sought only in formulas without arbitrary functions, sums or integrals"
+            "it could not be written out to look for a counterexample"
         )  # fmt: skip
         reason = f"No feature map or closure rule applies, and {searched}."
         if self._question.kernel and (conditions := self._question.kernel.conditions):
@@ -109,11 +111,12 @@ class Decision:
     def _each_case(self, deadline: Deadline) -> Iterator[tuple[Question, Search]]:
         """The question in each dimension with its search, made when it is first needed."""
         if self._cases is None:
-            self._cases, self._coming = [], self._question.in_each_dimension()
+            generic = is_generic(self._question)
+            self._cases, self._coming = [], instances(self._question) if generic else self._question.in_each_dimension()
         yield from list(self._cases)
         for case in self._coming:
             if not _is_explicit(case.formula, *case.domain):
-                return
+                continue
             if self._question.kernel:
                 self._derivation = Argument(trusts=("algebra",) if self._question.known else ())
             with contextlib.suppress(ContradictionError, InputError):
@@ -126,7 +129,7 @@ class Decision:
         return itertools.islice(self._each_case(deadline), 0 if self._question.known else count)
 
     def _first_look(self, deadline: Deadline) -> Finding | None:
-        for _, search in itertools.islice(self._each_case(deadline), 3):
+        for _, search in itertools.islice(self._each_case(deadline), None if is_generic(self._question) else 3):
             for _ in range(_FIRST_LOOK):
                 if found := search.look(_SIZES[0], deadline):
                     return found

@@ -42,6 +42,7 @@ class Question:
     assumed: tuple[str, ...] = ()
     kernel: Kernel | None = None
     known: Known = field(default_factory=dict)
+    choices: tuple[str, ...] = ()  # what was put for the arbitrary functions and sizes of a more general question
 
     @property
     def parameters(self) -> list[str]:
@@ -142,7 +143,9 @@ def read_question(subject: Any, *, given: Any, let: Any, kernels: Any, x: Any, y
         raise InputError("A variable's name starts with #, which is_kernel keeps for itself. Rename it.")
     left, right = _points(variables(*roots), x, y)
     assumed = tuple(signature.partition("(")[0].strip() for signature in declared)
-    for node in topological(formula):
+    for node in topological(*roots):
+        if node.op == "call" and node.data in scope.recursions:
+            raise InputError(f"{node.data} is recursive, and is_kernel does no induction. Call it at a fixed index.")
         if node.op == "call" and node.data in assumed and len(node.args) < 2:
             raise InputError(f"A kernel takes its two points last, as in {node.data}(x, y) or {node.data}(i, x, y).")
     vectors = vector_names(*roots, pairs=list(zip(left, right, strict=True)), known=left if kernel else ())

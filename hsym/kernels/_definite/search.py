@@ -40,21 +40,23 @@ class Finding:
     weights: tuple[Node, ...] = ()
     value: Node | None = None
     parameters: tuple[str, ...] = ()
+    choices: tuple[str, ...] = ()
 
     @property
     def summary(self) -> str:
         """The counterexample in one sentence."""
         places = [", ".join(map(shown, point)) for point in self.points]
         parts = [f"{name} = {shown((self.outcome.point or {}).get(name, ZERO))}" for name in self.parameters]
+        parts = [*self.choices, *parts]
         if places:
             parts.append(
                 f"the point{'s' * (len(places) > 1)} "
                 + ", ".join(f"({p})" if len(self.points[0]) > 1 else p for p in places)
             )
         if self.value is None:
-            return f"K is undefined or not symmetric{' at ' * bool(parts)}{' and '.join(parts)}."
+            return f"K is undefined or not symmetric{' at ' * bool(parts)}{'; '.join(parts)}."
         parts.append(f"c = ({', '.join(map(shown, self.weights))})")
-        return f"With {' and '.join(parts)}, c'Kc is {_value_text(self.value)}."
+        return f"c'Kc is {_value_text(self.value)} at {'; '.join(parts)}."
 
 
 def confirmed(problem: Problem, point: Point, deadline: Deadline) -> Outcome | None:
@@ -94,7 +96,7 @@ def asymmetric(question: Question, outcome: Outcome) -> Finding:
     """The report of a refuted `symmetry_claim`."""
     at = outcome.point or {}
     points = tuple(tuple(at.get(name, ZERO) for name in side) for side in (question.left, question.right))
-    return Finding(replace(outcome, steps=()), points, parameters=tuple(question.parameters))
+    return Finding(replace(outcome, steps=()), points, parameters=tuple(question.parameters), choices=question.choices)
 
 
 def negative_form(
@@ -104,7 +106,7 @@ def negative_form(
     at = outcome.point or {}
     coordinates = tuple(tuple(substitute(c, at) for c in point) for point in points)
     vector, value = tuple(substitute(c, at) for c in weights), fold(substitute(problem.subject.args[0], at))
-    return Finding(replace(outcome, steps=()), coordinates, vector, value, tuple(question.parameters))
+    return Finding(replace(outcome, steps=()), coordinates, vector, value, tuple(question.parameters), question.choices)
 
 
 def _value_text(value: Node) -> str:

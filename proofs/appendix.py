@@ -1,0 +1,159 @@
+"""The kernel of a layer of ramps, and its average over a group: Appendix 8.1 of the memo.
+
+A unit with template t and bias b has the feature (⟨t, x⟩ + b)₊. The kernel K₀(x, y) sums, or integrates, the product
+of the features at x and at y over all units.
+"""
+
+import hsym
+from hsym import Claim, claim
+from hsym.kernels import from_activation, group_average, is_kernel
+from hsym.networks import Group
+
+# On a line, with the templates t = ±1 and the biases in [−L, L].
+SPLINE = "Integral((x + b)_+*(y + b)_+ + (-x + b)_+*(-y + b)_+, (b, -L, L))"
+IN_RANGE = ["-L <= x <= L", "-L <= y <= L"]
+GAUSSIAN = from_activation("relu", weights=hsym.Normal(0, 1), bias=hsym.Normal(0, 1))
+
+
+@claim(
+    "k0-finite", place="Appendix 8.1", printed="For a finite network, K₀ is always a kernel.", uses=["feature-kernel"]
+)
+def finite_layer(c: Claim) -> None:
+    """The n ramps are features like any others, whatever their templates and biases."""
+    unit = ["t(i)", "b(i)", "unit(i, x) = relu(dot(t(i), x) + b(i))"]
+    c.printed(is_kernel("Sum(unit(i, x)*unit(i, y), (i, 1, n))", let=unit, given=["n >= 0"]))
+
+
+@claim(
+    "k0-integral",
+    place="Appendix 8.1, 8.1.1",
+    printed="K₀(x, x′) = ∫ db dt (⟨t, x⟩ + b)₊ (⟨t, x′⟩ + b)₊ is a kernel.",
+    repair="for a measure on (t, b) with finite second moments",
+)
+def infinite_layer(c: Claim) -> None:
+    """With plain db dt the integral is infinite, since a ramp grows with its bias. Bounded or Gaussian weights make
+    it finite, and it is then a kernel. On a line, bounded biases give the kernel of cubic splines."""
+    c.printed(
+        hsym.prove("Integral((b)_+*(b)_+, (b, -oo, oo)) >= 0"), "At x = x′ = 0, the integral over b alone is infinite."
+    )
+    c.shows(hsym.prove("Integral((b)_+^2, (b, -L, L), (t, -L, L)) == 2*L^4/3", given=["L > 0"]), "How it grows.")
+    bounded = hsym.prove("(r + b)_+*(s + b)_+ <= r^2 + s^2 + 2*b^2")
+    c.shows(bounded, "With r = ⟨t, x⟩ and s = ⟨t, x′⟩, second moments bound the integrand.")
+    c.qualified(is_kernel(GAUSSIAN), at={"measure": "Gaussian"})
+    c.qualified(is_kernel(SPLINE, given=["L > 0"]), at={"measure": "uniform"})
+    c.shows(hsym.prove(f"{SPLINE} == 2*L^3/3 + 2*L*x*y + |x - y|^3/6", given=IN_RANGE))
+
+
+@claim(
+    "abs-fourier-features",
+    place="Appendix 8.1, Remark",
+    printed="The features of |x − y| are Fourier components.",
+    repair="in the conditional sense: |z| = (2/π) ∫₀^∞ (1 − cos ωz)/ω² dω",
+)
+def fourier_features(c: Claim) -> None:
+    """The features cos ωx and sin ωx give the kernel cos ω(x − y), and any mixture of those is a kernel, which
+    |x − y| is not. It takes the cosines with a negative weight of infinite mass, and a constant to cancel it."""
+    c.shows(is_kernel("cos(w*(x - y))"), "One frequency.")
+    c.printed(is_kernel("|x - y|"), "A function with features is a kernel.")
+    c.qualified(hsym.prove("2/pi*Integral((1 - cos(w*z))/w^2, (w, 0, oo)) == |z|"))
+
+
+@claim(
+    "virtual-abs-unit",
+    place="Appendix 8.1, Remark",
+    printed="(⟨t, x⟩ + y)₊ + (−⟨t, x⟩ − y)₊ = |x − y|",
+    repair="The right side is |⟨t, x⟩ + y|",
+    origin="text",
+)
+def virtual_unit(c: Claim) -> None:
+    """A ramp and its mirror image make the absolute value of their own argument, here with s = ⟨t, x⟩. That is
+    |x − y| on a line, for the one template t = −1."""
+    c.printed(hsym.prove("(t*x + y)_+ + (-t*x - y)_+ == |x - y|"))
+    c.corrected(hsym.prove("(s + y)_+ + (-s - y)_+ == |s + y|"))
+    c.shows(hsym.prove("(t*x + y)_+ + (-t*x - y)_+ == |x - y|", given=["t == -1"]))
+
+
+@claim(
+    "ramp-feature-as-kernel",
+    place="Appendix 8.1.1, step 1",
+    printed="(⟨t, x⟩ + b)₊ is a kernel in itself.",
+    repair="It is a feature, and the kernel is the product of two of them",
+    origin="text",
+)
+def ramp_is_a_feature(c: Claim) -> None:
+    """As a function of the template and the input, the ramp has Gram matrices with a negative eigenvalue, as
+    Section 4 says. The rest of the appendix needs only K₀."""
+    c.printed(is_kernel("relu(dot(t, x) + b)", x="t", y="x", given=["b == 0"]))
+    c.corrected(is_kernel("relu(dot(t, x) + b)*relu(dot(t, y) + b)"))
+
+
+@claim(
+    "k0-universal",
+    place="Appendix 8.1.1, step 1",
+    printed="K₀ is a universal kernel.",
+    uses=["k0-integral"],
+)
+def universal_kernel(c: Claim) -> None:
+    """Sums of ramps are dense among the continuous functions on a compact set, so K₀ is universal if its measure
+    reaches every (t, b). A universal kernel has positive definite Gram matrices on distinct points. Here is one, for
+    the cubic-spline kernel with L = 3: it stays positive with 1/20 taken off its diagonal."""
+    c.cites("Sums of ridge functions with a non-polynomial activation are dense (Leshno, Lin, Pinkus and Schocken)")
+    spline = c.derived(hsym.derive(SPLINE, given=IN_RANGE, let=["L = 3"]))
+    points = range(-2, 3)
+    gram = [[f"K({x}, {y}) - {int(x == y)}/20" for y in points] for x in points]
+    c.shows(is_kernel(gram, let=[f"K(x, y) = {spline}"]), at={"points": 5})
+
+
+@claim(
+    "group-averaged-kernel",
+    place="Appendix 8.1.1, steps 2 and 3",
+    printed="K̃(x, x′), the mean of K₀(gx, g′x′) over g and g′, is a kernel, and is invariant.",
+)
+def averaged_kernel(c: Claim) -> None:
+    """K̃ has the averaged features of K₀, so it is a kernel for any maps at all. Invariance needs a group: acting
+    on x first only reorders the terms of the mean."""
+    average = "Sum(K(g(i, x), g(j, y)), (j, 1, N), (i, 1, N))/N^2"
+    c.printed(is_kernel(average, kernels=["K(x, y)"], let=["g(i, x)"], given=["N >= 1"]))
+    c.shows(is_kernel(group_average(GAUSSIAN, Group.shifts(3))), "Gaussian ramps, under cyclic shifts.")
+    # k(i) is the mean of K₀(gⁱx, g′x′) over g′, where g has the order N.
+    shifted = "Sum(k(i + 1), (i, 1, N)) == Sum(k(i), (i, 1, N))"
+    moved = hsym.induct(f"{shifted} + k(N + 1) - k(1)", on="N", start=1, let=["k(i)"])
+    invariant = hsym.prove(shifted, given=["N >= 1", "k(N + 1) == k(1)"], let=["k(i)"], using=[moved])
+    c.printed(invariant, "Invariance.", at={"group": "cyclic, of any order"})
+
+
+@claim(
+    "ktilde-equals-one",
+    place="Appendix 8.1.1, step 3",
+    printed="K̃(x, x′) = 1 exactly if x and x′ lie in one orbit.",
+    repair="K̃(x, x) + K̃(x′, x′) − 2K̃(x, x′) = 0 exactly if they do",
+    origin="text",
+)
+def selectivity(c: Claim) -> None:
+    """Nothing scales K̃ to 1 on the diagonal: under the trivial group, with Gaussian units, K̃(0, 0) is 1/2. What
+    tells orbits apart is the distance between the averaged features. We check it on a line, for the cubic-spline
+    kernel and the group {1, −1}, whose orbits are the pairs ±x."""
+    c.printed(hsym.prove(f"{GAUSSIAN.at(0, 0)} == 1"), "K̃(0, 0) for Gaussian units and the trivial group.")
+    spline = c.derived(hsym.derive(SPLINE, given=IN_RANGE, let=["L = 1"]))
+    averaged = [f"K(x, y) = {spline}", "A(x, y) = (K(x, y) + K(-x, y) + K(x, -y) + K(-x, -y))/4"]
+    same_orbit = "A(x, x) + A(y, y) - 2*A(x, y) == 0 iff |x| == |y|"
+    c.corrected(hsym.prove(same_orbit, given=["-1 <= x <= 1", "-1 <= y <= 1"], let=averaged), at={"d": 1, "|G|": 2})
+
+
+@claim(
+    "arc-cosine-kernel",
+    place="Appendix 8.1.1, Remark 1",
+    printed="For Gaussian templates, K₀ is the arc-cosine kernel of order 1.",
+    repair="if the bias is Gaussian too, or 0; it is half of Cho and Saul's kernel, at the vectors (x, 1) and (x′, 1)",
+)
+def arc_cosine_kernel(c: Claim) -> None:
+    """A Gaussian bias is one more Gaussian weight, on a constant input. The two arguments of the ramps are then a
+    Gaussian pair, with the lengths p and q of (x, 1) and (x′, 1) as deviations and the cosine ρ of their angle as
+    correlation. In polar coordinates both ramps are active on a wedge of angle π − θ. A bias with another law gives
+    another kernel."""
+    arc_cosine = ["k1(p, q, rho) = p*q*(sqrt(1 - rho^2) + (pi - acos(rho))*rho)/pi"]
+    uniform_bias = "Expectation((b)_+*(b)_+, b, Uniform(-1, 1)) == k1(1, 1, 1)/2"
+    c.printed(hsym.prove(uniform_bias, let=arc_cosine), "At x = x′ = 0, with a uniform bias.")
+    pair = "Expectation((p*u)_+*(q*v)_+, (u, v), Normal(rho)) == k1(p, q, rho)/2"
+    c.qualified(hsym.prove(pair, given=["p > 0", "q > 0", "-1 <= rho <= 1"], let=arc_cosine))
+    c.shows(hsym.prove(f"{GAUSSIAN.at(0, 1)} == 3/8 + 1/(2*pi)"), "K₀(0, 1).")

@@ -1,0 +1,126 @@
+"""Which of the memo's similarities are kernels: Sections 2 and 3.
+
+K is a kernel if it is symmetric, and c'Kc = Σ cᵢcⱼK(xᵢ, xⱼ) ≥ 0 for all points xᵢ and weights cᵢ. A sum of products
+f(x) f(y) is one, because c'Kc is then a sum of squares. One set of points with c'Kc < 0 shows that K is not.
+A formula in `dot` and `norm` is about vectors of any dimension, and `kernels=` declares arbitrary kernels.
+"""
+
+import hsym
+from hsym import Claim, claim
+from hsym.kernels import along_tree, is_kernel, softmaximal
+from hsym.networks import Group
+
+# Φ(x) = x ⊗ x has the coordinates xᵢxⱼ. Here a(i) and b(i) are the coordinates of two vectors of any dimension n.
+COORDINATES = ["a(i)", "b(i)", "inner = Sum(a(i)*b(i), (i, 1, n))"]
+OF_SQUARES = "Sum((a(i)*a(j))*(b(i)*b(j)), (j, 1, n), (i, 1, n))"
+
+
+@claim("max-of-kernels", place="§2, Remark 3", printed="A maximum of kernels need not be a kernel.")
+def max_of_kernels(c: Claim) -> None:
+    """Take the kernels x₁y₁ and x₂y₂, and the points (1, 0), (1, 1), (0, 1). The maximum calls the middle point
+    equal to both ends, and the ends orthogonal to each other. No vectors are placed like that."""
+    c.printed(is_kernel("x1*y1"), "A kernel, and so is x₂y₂.")
+    c.printed(is_kernel("max(x1*y1, x2*y2)"), denied=True)
+    c.shows(is_kernel([[1, 1, 0], [1, 1, 1], [0, 1, 1]]), "The Gram matrix of those three points.", denied=True)
+
+
+@claim("softmax-of-kernels", place="§2, Remark 3", printed="A softmax of kernels need not be a kernel.")
+def softmax_of_kernels(c: Claim) -> None:
+    """A softmax is close to the maximum, and fails like it. That holds for the memo's form Σ Kⁿ / Σ (1 + Kⁿ⁻¹),
+    and for the form without the ones, which does tend to the maximum."""
+    two = ["K = x1*y1", "L = x2*y2"]
+    positive = ["x1 > 0", "x2 > 0"]
+    c.printed(is_kernel("x1*y1", given=positive), "K is a kernel, and so is L.")
+    c.printed(is_kernel("(K^3 + L^3)/((1 + K^2) + (1 + L^2))", let=two, given=positive), denied=True)
+    c.shows(is_kernel("(K^3 + L^3)/(K^2 + L^2)", let=two, given=positive), "Without the ones.", denied=True)
+
+
+@claim("average-of-kernels", place="§2, Remark 3", printed="An average of kernels is a kernel.")
+def average_of_kernels(c: Claim) -> None:
+    """The form c'Kc is linear in K, so the average's form is the average of forms that are not negative. Average
+    pooling therefore keeps what max pooling loses."""
+    c.printed(is_kernel("Sum(K(i, x, y), (i, 1, n))/n", kernels=["K(i, x, y)"], given=["n >= 1"]))
+
+
+@claim(
+    "softmaximal-kernels",
+    place="§2, Remark 3",
+    printed="Σ_g ⟨x, gt⟩ⁿ and Σ_g exp(⟨x, gt⟩ⁿ) are kernels.",
+    repair="if g runs over a whole group of orthogonal maps, and n is a natural number",
+)
+def softmaximal_kernels(c: Claim) -> None:
+    """With one shift of three coordinates, which is no group, the sum is not even symmetric. Over a group of N
+    orthogonal maps, ⟨gx, hy⟩ = ⟨x, g⁻¹hy⟩ and g⁻¹h runs through the group N times. So the sum is 1/N of a double
+    sum that treats x and y alike, and that is a kernel."""
+    c.printed(is_kernel("(x1*y1 + x2*y2 + x3*y3)^2 + (x1*y2 + x2*y3 + x3*y1)^2"), "The identity and one shift.")
+    maps, natural = ["g(i, x)"], ["N >= 1", "integer(n)", "n >= 0"]
+    for term in ("dot(g(i, x), g(j, y))^n", "exp(dot(g(i, x), g(j, y))^n)"):
+        double_sum = is_kernel(f"Sum({term}, (j, 1, N), (i, 1, N))/N", let=maps, given=natural)
+        c.qualified(double_sum, "The double sum, for any maps, any n and any dimension.")
+    shifts = ["f(s)", "S(a, b, c) = f(a*y1 + b*y2 + c*y3) + f(a*y2 + b*y3 + c*y1) + f(a*y3 + b*y1 + c*y2)"]
+    reindexed = hsym.prove("S(x1, x2, x3) == (S(x1, x2, x3) + S(x2, x3, x1) + S(x3, x1, x2))/3", let=shifts)
+    c.qualified(reindexed, "The sum is the double sum, for any function f of ⟨x, gy⟩.", at={"G": "shifts of R³"})
+    square = Group.rotations(2) | Group.reflections((2, 2))
+    c.shows(is_kernel(softmaximal(square, 3, exponential=True)), "The eight symmetries of a 2 by 2 image.")
+
+
+@claim("polynomial-kernel", place="§3", printed="⟨x, y⟩² and (1 + ⟨x, y⟩)² are kernels, of the monomials of degree 2.")
+def polynomial_kernel(c: Claim) -> None:
+    """Multiplied out, ⟨x, y⟩² is Σ (xᵢxⱼ)(yᵢyⱼ): the inner product of the vectors of all products of two
+    coordinates. Adding 1 is adding a constant coordinate, which brings in the lower degrees."""
+    c.printed(hsym.prove(f"inner^2 == {OF_SQUARES}", given=["n >= 1"], let=COORDINATES))
+    c.printed(is_kernel("dot(x, y)^2"))
+    c.printed(is_kernel("(1 + dot(x, y))^2"))
+
+
+@claim(
+    "square-difference-kernel",
+    place="§3",
+    printed="K(x, y) = ⟨t, x − y⟩² is a kernel.",
+    repair="−K is conditionally positive: c'Kc ≤ 0 whenever Σ cᵢ = 0",
+    origin="text",
+)
+def square_difference_kernel(c: Claim) -> None:
+    """K is 0 on the diagonal, and a kernel that vanishes there vanishes everywhere. In ⟨t, x⟩² − 2⟨t, x⟩⟨t, y⟩ +
+    ⟨t, y⟩², weights that sum to 0 cancel the two squares and leave −2 (Σ cᵢ⟨t, xᵢ⟩)². Spline theory calls such a
+    function a kernel too."""
+    c.printed(is_kernel("dot(t, x - y)^2"))
+    c.corrected(is_kernel("-dot(t, x - y)^2", conditional=True))
+
+
+@claim(
+    "composition-equals-product",
+    place="§3, Remark 3",
+    printed="For K = ⟨x, y⟩², composition is the product K·K. For other polynomial kernels it is still a kernel.",
+)
+def composition_equals_product(c: Claim) -> None:
+    """A second layer applies K to the first layer's features x ⊗ x. Their inner product is K, so the result is K².
+    With an offset the result is (1 + K)², which is a kernel, and is not K²."""
+    c.printed(hsym.prove(f"({OF_SQUARES})^2 == inner^2 * inner^2", given=["n >= 1"], let=COORDINATES))
+    c.printed(is_kernel("(1 + (1 + dot(x, y))^2)^2"))
+    c.shows(hsym.prove("(1 + (1 + s)^2)^2 == (1 + s)^2 * (1 + s)^2"), "With an offset it is no product.", denied=True)
+
+
+@claim(
+    "eq8-second-layer-kernel",
+    place="Eq. 8; §3, Remark 4",
+    printed="With K_d = ⟨x^d, y^d⟩² on the patches, the second layer (Σ_d K_d)² is a sum of products, and a kernel.",
+)
+def second_layer_kernel(c: Claim) -> None:
+    """Squaring the sum gives the products K_d K_e of all pairs of patches. The features of a product are the
+    products of the features, so each term is a kernel, and the same step can be taken at every layer."""
+    square = "Sum(k(i), (i, 1, D))^2 == Sum(k(i)*k(j), (j, 1, D), (i, 1, D))"
+    c.printed(hsym.prove(square, given=["D >= 1"], let=["k(i)"]))
+    c.printed(is_kernel("Sum(dot(part(i, x), part(i, y))^2, (i, 1, D))^2", let=["part(i, x)"], given=["D >= 1"]))
+    c.shows(is_kernel(along_tree([[[0, 1], [2, 3]], [[4, 5], [6, 7]]])), "Three layers on eight inputs.")
+
+
+@claim("max-pooling-not-kernel", place="§3, Remark 6", printed="max_g ⟨x, gy⟩ need not be a kernel.")
+def max_pooling_not_kernel(c: Claim) -> None:
+    """Under the group {1, −1} the maximum is |⟨x, y⟩|, which fails on four directions of the plane. Pooling the
+    features first, and taking the inner product afterwards, does give a kernel."""
+    c.printed(is_kernel("max(dot(x, y), dot(x, -y))"), denied=True)
+    shifts = "max(x1*y1 + x2*y2 + x3*y3, x1*y2 + x2*y3 + x3*y1, x1*y3 + x2*y1 + x3*y2)"
+    c.shows(is_kernel(shifts), "So does the maximum over cyclic shifts.", denied=True)
+    pooled = ["f(i, x)", "pooled(x) = Maximum(f(i, x), (i, 1, N))"]
+    c.shows(is_kernel("pooled(x)*pooled(y)", let=pooled, given=["N >= 1"]), "Max-pooled features.")

@@ -1,0 +1,88 @@
+"""Ramps and absolute values as kernels: Section 4 of the memo.
+
+A function is conditionally positive if c'Kc ≥ 0 for the weights with Σ cᵢ = 0. Splines need no more than that, and
+the memo says "kernel" for both. Here the word keeps its strict sense, and each repair says which one holds.
+"""
+
+import hsym
+from hsym import Claim, claim
+from hsym.kernels import is_kernel
+
+
+@claim("ramp-not-kernel", place="Before Lemma 1", printed="The ramp is not a kernel.")
+def ramp_not_kernel(c: Claim) -> None:
+    """There are two ways to make a function of two points from a ramp. (x − y)₊ is not symmetric. ⟨x, y⟩₊ is
+    symmetric, and from two dimensions on has Gram matrices with a negative eigenvalue."""
+    c.printed(hsym.prove("(x - y)_+ - (y - x)_+ == x - y"), "Exchanging two different points changes the value.")
+    c.printed(is_kernel("(x - y)_+"), denied=True)
+    c.printed(is_kernel("relu(dot(x, y))"), denied=True)
+
+
+@claim(
+    "abs-kernel",
+    place="Before Lemma 1; Appendix 8.1",
+    printed="|x − y| is a kernel.",
+    repair="−|x − y| is conditionally positive",
+    origin="text",
+)
+def absolute_value_kernel(c: Claim) -> None:
+    """On two points the Gram matrix has a zero diagonal, and so a negative eigenvalue. But |x − y| is the squared
+    distance between the steps at x and at y, and minus a squared distance is conditionally positive. Terms in one
+    point alone then make it a kernel: that of Brownian motion, or on an interval a constant."""
+    c.printed(is_kernel("|x - y|"))
+    c.corrected(is_kernel("-|x - y|", conditional=True))
+    c.shows(is_kernel("|x| + |y| - |x - y|"), "A kernel on the whole line.")
+    c.shows(is_kernel("L/2 - |x - y|", given=["L > 0", "0 <= x <= L"]), "A kernel on an interval of length L.")
+
+
+@claim(
+    "truncated-abs-kernel",
+    place="§4, Remarks",
+    printed="The truncated series of the absolute value is a polynomial kernel.",
+    repair="It is a sum of products f(x) g(y), some with a negative sign",
+    origin="text",
+)
+def truncated_series(c: Claim) -> None:
+    """The series has coefficients of both signs, and a polynomial in xy is a kernel only if none is negative. The
+    argument about tensors needs less: by the binomial theorem a polynomial of degree 2N in x − y is a sum of 2N + 1
+    products of a function of x and a power of y."""
+    c.printed(is_kernel("1 + x*y/2 - (x*y)^2/8"), "The series as printed, to order 2.")
+    repaired = ["p1(z) = (1 + z^2)/2", "p2(z) = 3/8 + 3*z^2/4 - z^4/8"]
+    c.shows(is_kernel("p1(x - y)", let=repaired), "The repaired series fails at x − y.", denied=True)
+    c.shows(is_kernel("p2(x*y)", let=repaired, given=["0 <= x <= 1"]), "And at xy.", denied=True)
+    c.corrected(hsym.prove("p1(x - y) == p1(x) - x*y + y^2/2", let=repaired), at={"N": 1})
+    five_products = "p2(x) + (x^3 - 3*x)/2*y + 3*(1 - x^2)/4*y^2 + x/2*y^3 - y^4/8"
+    c.corrected(hsym.prove(f"p2(x - y) == {five_products}", let=repaired), at={"N": 2})
+
+
+@claim(
+    "average-abs-kernel-machine",
+    place="§4, Remarks",
+    printed="Average pooling of absolute values, Σ cᵢ|⟨tⁱ, x⟩ − bᵢ|, is a kernel machine.",
+    repair="if conditionally positive kernels on one-dimensional projections count",
+    uses=["abs-kernel"],
+)
+def average_of_absolute_values(c: Claim) -> None:
+    """Each unit compares a projection of x with a knot by K(u, v) = |u − v|. That is no kernel in the strict sense.
+    Its negative, averaged over any templates, is conditionally positive, and the sign goes into the cᵢ."""
+    c.printed(is_kernel("|dot(t, x) - dot(t, y)|"))
+    average = "Sum(-|dot(t(i), x) - dot(t(i), y)|, (i, 1, n))/n"
+    c.qualified(is_kernel(average, conditional=True, let=["t(i)"], given=["n >= 1"]))
+
+
+@claim("phi-phi-not-kernel", place="§4, Remarks", printed="φ(φ(x) − φ(y)) is not a kernel.")
+def iterated_feature_not_kernel(c: Claim) -> None:
+    """The feature φ of Lemma 2 is a multiple of the absolute value, so this is a multiple of ||x| − |y||. It is 0 on
+    the diagonal and not off it, which no kernel is."""
+    feature = ["phi(s) = Integral((w*s)_+, (w, -pi, pi))"]
+    c.printed(hsym.prove("phi(phi(x) - phi(y)) == pi^4/4*abs(|x| - |y|)", let=feature))
+    c.printed(is_kernel("pi^4/4*abs(|x| - |y|)"), denied=True)
+
+
+@claim("feature-kernel", place="§4, Remarks; Appendix 8.1", printed="⟨Φ(x), Φ(y)⟩ is a kernel, however Φ is computed.")
+def feature_kernel(c: Claim) -> None:
+    """Here c'Kc is the squared length of Σ cᵢΦ(xᵢ). So the outputs of any layer of any network give a kernel, even
+    where the function that the layer applies is none."""
+    c.printed(is_kernel("Sum(Phi(k, x)*Phi(k, y), (k, 1, n))", let=["Phi(k, x)"], given=["n >= 0"]))
+    square = "Sum(c(i)*c(j)*f(i)*f(j), (j, 1, m), (i, 1, m)) == Sum(c(i)*f(i), (i, 1, m))^2"
+    c.shows(hsym.prove(square, given=["m >= 1"], let=["c(i)", "f(i)"]), "One feature's share of c'Kc, on m points.")

@@ -50,6 +50,8 @@ class Approximation:
     variables: tuple[str, ...]
     widths: tuple[int, ...]
     trusts: tuple[str, ...]
+    _function: Node  # this and the box are kept for `hsym.plot`
+    _box: tuple[tuple[Node, Node], ...]
 
     def __repr__(self) -> str:
         return (
@@ -102,7 +104,8 @@ def approximate(
         signals[part] = fitted[part].wire(wired(part.argument))
     network, widths = network_of(inputs, wired(hierarchy.output))
     bound = lift(const(min(round_up(error, 16), allowed)))
-    return Approximation(network, bound, tuple(region.sides), widths, merge_trusts(["intervals"], ranges.trusts))
+    trusts, ends = merge_trusts(["intervals"], ranges.trusts), tuple(region.ends[name] for name in region.sides)
+    return Approximation(network, bound, tuple(region.sides), widths, trusts, root, ends)
 
 
 def _working_bits(root: Node, box: Box, allowed: Fraction) -> int:

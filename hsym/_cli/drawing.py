@@ -1,0 +1,158 @@
+"""`hsym regions`, `plot` and `figures`."""
+
+from __future__ import annotations
+
+import importlib
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from hsym._cli.common import Box, Given, Json, Let, is_model_file, print_json, progress, read_box
+from hsym._core.errors import InputError
+from hsym._core.files import write_whole
+
+Target = Annotated[str, typer.Argument(metavar="EXPR-or-MODEL", help="An expression in quotes, or a model file.")]
+Through = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Take the line or plane through two or three rows of a .npy, .npz or .csv file."),
+]
+Rows = Annotated[str | None, typer.Option(metavar="I,J,K", help="Which rows, from 0. By default, the first three.")]
+ArrayName = Annotated[str | None, typer.Option("--array", metavar="NAME", help="Which array of a .npz file.")]
+Scale = Annotated[str | None, typer.Option(metavar="NUMBER", help="Multiply the rows by this, such as 1/255.")]
+_STYLES = "icml, neurips, jmlr, icml-full, neurips-half, jmlr-half or screen."
+
+
+def _read_target(target: str, through: Path | None, rows: str | None, array: str | None, scale: str | None) -> Any:
+    """The expression or the network, and the inputs to pass through."""
+    if through is None and (rows or array or scale):
+        raise InputError("--rows, --array and --scale describe the file of --through. Add that option.")
+    if not is_model_file(target):
+        if through is not None:
+            raise InputError("--through takes a plane through the inputs of a model. Give a model file.")
+        return target, None
+
+    from hsym._display.plots.inputs import read_rows
+    from hsym.networks import load
+
+    net = load(Path(target).expanduser())
+    return net, None if through is None else read_rows(through, net.inputs, rows=rows, array=array, scale=scale)
+
+
+def _box(options: list[str] | None, size: int) -> Any:
+    return read_box(options, size) if options else None
+
+
+def regions(
+    target: Target,
+    box: Box = None,
+    let: Let = None,
+    pieces: Annotated[bool, typer.Option("--pieces", help="List the pieces, even if there are many.")] = False,
+    through: Through = None,
+    rows: Rows = None,
+    array: ArrayName = None,
+    scale: Scale = None,
+    as_json: Json = False,
+) -> None:
+    """Count the exact linear regions, with the extrema and the Lipschitz constant."""
+    from hsym._display.plots import listing
+
+    thing, points = _read_target(target, through, rows, array, scale)
+    summary = listing.summarise(thing, lambda size: _box(box, size), let=let or (), through=points, everything=pieces)
+    if as_json:
+        print_json(summary)
+    else:
+        print(listing.as_text(summary))
+
+
+def _format_of(name: str, what: str) -> str:
+    if name.lower() not in ("pdf", "svg", "png"):
+        raise InputError(f"{what} must be pdf, svg or png, and is {name!r}.")
+    return name.lower()
+
+
+def _values(options: list[str] | None) -> dict[str, str]:
+    pairs = [option.partition("=") for option in options or []]
+    if wrong := [name for name, equals, _ in pairs if not equals or not name.strip()]:
+        raise InputError(f"--at {wrong[0]} needs a name and a value, as in --at a=1/2.")
+    return {name.strip(): value for name, _, value in pairs}
+
+
+def plot(
+    targets: Annotated[
+        list[str], typer.Argument(metavar="EXPR-or-MODEL...", help="Expressions, or one claim, or one model file.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .pdf, .svg or .png file.")] = Path("plot.png"),
+    box: Box = None,
+    let: Let = None,
+    given: Given = None,
+    at: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="Fix a variable. May be repeated.")] = None,
+    kind: Annotated[
+        str | None, typer.Option("--kind", metavar="KIND", help="contour, surface, regions, decisions or function.")
+    ] = None,
+    style: Annotated[str, typer.Option("--style", metavar="STYLE", help=_STYLES)] = "screen",
+    title: Annotated[str | None, typer.Option(metavar="TEXT", help="A title for the figure.")] = None,
+    through: Through = None,
+    rows: Rows = None,
+    array: ArrayName = None,
+    scale: Scale = None,
+    as_json: Json = False,
+) -> None:
+    """Draw expressions, a claim with its counterexample, or a model."""
+    format = _format_of(out.suffix[1:], "The ending of --out")
+    if unknown := [target for target in targets if target.startswith("--")]:
+        raise InputError(f"There is no option {unknown[0]}. See hsym plot --help.")
+    if len(targets) > 1 and any(map(is_model_file, targets)):
+        raise InputError("A model is drawn by itself. Give one model file, or several expressions.")
+
+    from hsym._display import plots
+    from hsym._display.plots.style import rendered
+
+    thing, points = _read_target(targets[0], through, rows, array, scale)
+    figure = plots.plot(
+        targets if len(targets) > 1 else thing,
+        box=_box(box, 1),
+        let=let,
+        given=given,
+        at=_values(at),
+        kind=kind,
+        through=points,
+        title=title,
+        style=style,
+    )
+    write_whole(out, rendered(figure, format))
+    if as_json:
+        print_json({"file": str(out), "inches": figure.get_size_inches().tolist()})
+    else:
+        print(f"wrote {out}")
+
+
+def figures(
+    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="By default, all of them.")] = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")] = Path("gallery"),
+    format: Annotated[str, typer.Option("--format", metavar="FORMAT", help="png, pdf or svg.")] = "png",
+    style: Annotated[str, typer.Option("--style", metavar="STYLE", help="icml-full, neurips or jmlr.")] = "icml-full",
+    dpi: Annotated[int, typer.Option(min=50, max=1200, metavar="DOTS", help="Dots to the inch in a PNG.")] = 200,
+    listed: Annotated[bool, typer.Option("--list", help="Print the names and captions, and draw nothing.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Draw the gallery: the memo's figures, and others computed by hsym."""
+    format = _format_of(format, "--format")
+
+    from hsym._display.plots.style import rendered
+
+    gallery = importlib.import_module("hsym.figures")
+    entries = [{"name": name, "caption": gallery.caption(name)} for name in dict.fromkeys(names or gallery.names())]
+    with progress("Drawing", len(entries)) as advance:
+        for entry in [] if listed else entries:
+            entry["file"] = str(out / f"{entry['name']}.{format}")
+            figure = gallery.draw(entry["name"], style=style)
+            write_whole(entry["file"], rendered(figure, format, dpi=dpi if format == "png" else 300))
+            advance(entry["name"])
+    if as_json:
+        print_json({"figures": entries})
+    else:
+        print("\n".join(f"{e['name']}: {e['caption']}" if listed else f"wrote {e['file']}" for e in entries))
+
+
+COMMANDS = [regions, plot, figures]

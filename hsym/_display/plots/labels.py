@@ -1,0 +1,122 @@
+"""Words on a figure. Formulas are typeset by matplotlib itself, and a user's names are never read as markup."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.font_manager import FontProperties
+from matplotlib.mathtext import MathTextParser
+from matplotlib.transforms import ScaledTranslation
+
+from hsym._core.graph import Node, topological, var
+from hsym._core.rows import text_of
+from hsym._numeric.ball import ball_value
+from hsym._results.text import shorten
+
+_PLAIN_NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*(\[\d+\])?")
+_MOST_NODES = 60
+_WIDEST = 21  # in units of the font size
+_PARSER = MathTextParser("path")
+
+
+def plain(text: str, length: int = 48) -> str:
+    """`text` as matplotlib will show it letter for letter."""
+    shown = shorten("".join(c if c.isprintable() else " " for c in text), length).replace("$", r"\$")
+    return f" {shown}" if shown.startswith("_") else shown  # a legend hides what starts with an underscore
+
+
+def width_of(label: str) -> float:
+    """In units of the font size. Raises `ValueError` if the label's mathematics cannot be typeset."""
+    if not re.search(r"(?<!\\)\$", label):
+        return 0.48 * len(label)
+    font = FontProperties(family="STIXGeneral", size=10, math_fontfamily="stix")
+    return float(_PARSER.parse(label, 72, font).width) / 10
+
+
+def formula(node: Node, otherwise: str = "") -> str:
+    """`node` typeset if it is short and its names are plain. Else its text, or `otherwise` if that is long too."""
+    order = topological(node)
+    if len(order) > _MOST_NODES:
+        return otherwise or "$f$"
+    text = text_of(node)
+    if len(text) < 200 and all(_PLAIN_NAME.fullmatch(n.data) for n in order if n.op in ("var", "call")):
+        from sympy import latex
+
+        from hsym._language.lift import lift
+
+        try:
+            tex = _for_mathtext(latex(lift(node), fold_short_frac=True))
+            if width_of(f"${tex}$") <= _WIDEST:
+                return f"${tex}$"
+        except (ValueError, TypeError):
+            pass
+    return otherwise if otherwise and len(text) > 48 else plain(text)
+
+
+def _for_mathtext(tex: str) -> str:
+    tex = tex.replace(r"\limits", "").replace(" / ", "/").replace(r" \operatorname", r"\,\operatorname")
+    tex = re.sub(r"(?<![\d.])1(0{5,})(?![\d.])", lambda zeros: f"{{10^{{{len(zeros[1])}}}}}", tex)
+    if r"\frac" in tex:  # at full size if there is room, since a label is small to begin with
+        return (
+            tex if "^{" in tex.rpartition(r"\frac")[0] or tex.count(r"\frac") > 1 else tex.replace(r"\frac", r"\dfrac")
+        )
+    # Brackets that matplotlib stretches come out heavy.
+    return re.sub(r"\\(left|right)(?=[()\[\]])", "", tex)
+
+
+def name_label(name: str) -> str:
+    return formula(var(name)) if _PLAIN_NAME.fullmatch(name) else plain(name)
+
+
+def number(node: Node) -> str:
+    """A closed graph: exactly if that is short, and else to five digits."""
+    if len(text_of(node)) <= 11:
+        return formula(node)
+    digits, _, exponent = f"{float(ball_value(node, bits=256)):.5g}".partition("e")
+    return rf"${digits}\times10^{{{int(exponent)}}}$" if exponent else f"${digits}$"
+
+
+def equation(name: str, value: Node) -> str:
+    """`name` is a finished label."""
+    return f"{name} {'=' if len(text_of(value)) <= 11 else '≈'} {number(value)}"
+
+
+def point_label(point: Mapping[str, Node], most: int = 4) -> str:
+    parts = [equation(name_label(name), value) for name, value in sorted(point.items())[:most]]
+    return ", ".join(parts) + ", …" * (len(point) > most)
+
+
+def own_label(text: Any) -> str:
+    """A label that the user wrote for the figure: `$...$` is mathematics, unless that cannot be typeset."""
+    label = str(text)
+    try:
+        width_of(label)
+    except ValueError:
+        return plain(label, 200)
+    return f" {label}" if label.startswith("_") else label
+
+
+def add_legend(ax: Axes, *, below: bool) -> None:
+    """Under the axes, where it hides nothing; or, on axes that the user laid out, where it hides least."""
+    handles, texts = ax.get_legend_handles_labels()
+    if not handles:
+        return
+    if not below:
+        ax.legend(loc="best", frameon=True, framealpha=0.85, edgecolor="none")
+        return
+    figure: Any = ax.figure
+    size = FontProperties(size=matplotlib.rcParams["legend.fontsize"]).get_size_in_points()
+    room, widths = 0.84 * figure.get_figwidth() * 72 / size, [width_of(text) + 3.9 for text in texts]
+    for rows in range(1, len(texts) + 1):
+        if sum(max(widths[k : k + rows]) for k in range(0, len(texts), rows)) <= room and (
+            rows * -(-len(texts) // rows) == len(texts) or max(widths) * -(-len(texts) // rows) <= room
+        ):
+            break
+    under = ax.transAxes + ScaledTranslation(0, -2.8 * matplotlib.rcParams["font.size"] / 72, figure.dpi_scale_trans)
+    columns = -(-len(texts) // rows)
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, 0), bbox_transform=under, ncols=columns, borderpad=0)
+    figure.set_figheight(figure.get_figheight() + 1.4 * size * rows / 72)

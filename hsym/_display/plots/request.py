@@ -1,0 +1,133 @@
+"""What the caller of `plot` asked for, and the axes to draw it on."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from hsym._core.errors import InputError
+from hsym._core.graph import Node, const
+from hsym._core.walk import free_names
+from hsym._display.plots.labels import add_legend, own_label
+from hsym._language.reading import read_expression
+from hsym._language.scope import EMPTY, Scope
+from hsym._numeric.ball import ball_value, to_fraction
+
+Span = tuple[Fraction, Fraction]
+LARGEST = 1e300
+
+
+@dataclass
+class Request:
+    figure: Any
+    ax: Any = None
+    box: Any = None
+    kind: str | None = None
+    labels: Sequence[Any] | None = None
+    scope: Scope = EMPTY
+    given: tuple[Node, ...] = ()
+    at: Mapping[str, Node] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.owns_figure = self.ax is None
+
+    def axes(self, *, space: bool = False, aspect: float | None = None) -> Any:
+        """The axes, which are three-dimensional if `space`. `aspect` suits a figure that is ours to size."""
+        if self.ax is None:
+            self.ax = self.figure.add_subplot(projection="3d" if space else None)
+            if aspect:
+                self.figure.set_figheight(aspect * self.figure.get_figwidth())
+        if (self.ax.name == "3d") != space:
+            wanted = 'made with projection="3d"' if space else "that are flat"
+            raise InputError(f"This figure needs axes {wanted}. Pass such axes, or leave out `ax`.")
+        return self.ax
+
+    def kind_among(self, what: str, *kinds: str) -> str:
+        """The kind of figure: the first of `kinds`, unless the caller chose another."""
+        if self.kind is not None and self.kind not in kinds:
+            raise InputError(f"{what} cannot be drawn as {self.kind!r}. Choose a kind from: {', '.join(kinds)}.")
+        return self.kind or kinds[0]
+
+    def labels_or(self, usual: Sequence[str]) -> list[str]:
+        if self.labels is None:
+            return list(usual)
+        if len(self.labels) != len(usual):
+            raise InputError(f"There are {len(self.labels)} labels, and this figure takes {len(usual)}.")
+        return [own_label(label) for label in self.labels]
+
+    def legend(self, ax: Axes) -> None:
+        add_legend(ax, below=self.owns_figure)
+
+    @property
+    def named(self) -> list[str]:
+        """The variables that the box names, in its order."""
+        return [name_of(key) for key in self.box] if isinstance(self.box, Mapping) else []
+
+    def spans(self, names: Sequence[str]) -> dict[str, Span]:
+        """The ranges that the box gives to some or all of `names`."""
+        if self.box is None:
+            return {}
+        if isinstance(self.box, Mapping):
+            pairs = {name_of(key): pair for key, pair in self.box.items()}
+            if unknown := [name for name in pairs if name not in names]:
+                raise InputError(f"The box names {unknown[0]}, but the figure is in {', '.join(names)}.")
+        else:
+            listed = list(self.box) if is_list(self.box) else [self.box]
+            listed = [listed] if len(listed) == 2 and not any(map(is_list, listed)) else listed
+            if len(listed) not in (1, len(names)):
+                raise InputError(f"The box has {len(listed)} ranges. Give one, or one for each of {', '.join(names)}.")
+            pairs = dict(zip(names, listed * len(names), strict=False))
+        return {name: self._span(name, pair) for name, pair in pairs.items()}
+
+    def _span(self, name: str, pair: Any) -> Span:
+        if not is_list(pair) or len(pair) != 2:
+            raise InputError(f"The box gives {name} the range {repr(pair)[:80]}. Give its two ends, as in (-1, 1).")
+        low, high = (rational_near(read_constant(end, f"An end of the range of {name}", self.scope)) for end in pair)
+        if low >= high:
+            raise InputError(f"The box gives {name} no room. Put its lower end below its upper.")
+        if high - low <= max(1e-14 * abs(high), 1e-280):
+            raise InputError(f"The range of {name} is too narrow for floats to draw. Shift and scale the variable.")
+        return low, high
+
+
+def name_of(key: Any) -> str:
+    return str(getattr(key, "name", key))
+
+
+def is_list(value: Any) -> bool:
+    plain = isinstance(value, str | bytes | set | Mapping)
+    return not plain and hasattr(value, "__len__") and getattr(value, "ndim", 1) > 0
+
+
+def read_value(value: Any, scope: Scope) -> Node:
+    """An expression. A figure proves nothing, so it takes the floats that a claim refuses."""
+    if isinstance(value, numbers.Real) and not isinstance(value, numbers.Rational | bool):
+        if not math.isfinite(value):
+            raise InputError(f"{value} is not a real number. Give a finite value.")
+        return const(Fraction(repr(float(value))))
+    if hasattr(value, "free_symbols"):
+        from hsym._language.lower import lower
+
+        value = lower(value, binary_floats=True)
+    return read_expression(value, scope)
+
+
+def read_constant(value: Any, what: str, scope: Scope) -> Node:
+    node = read_value(value, scope)
+    if free_names(node) or not abs(to_float(node)) < LARGEST:
+        raise InputError(f"{what} is {str(value)[:80]}. Give a number below 10^300 in size, such as 2, '1/3' or 'pi'.")
+    return node
+
+
+def to_float(closed: Node) -> float:
+    return float(ball_value(closed, bits=256))
+
+
+def rational_near(closed: Node) -> Fraction:
+    return closed.data if closed.op == "const" else to_fraction(ball_value(closed, bits=128).mid())  # type: ignore[no-any-return]

@@ -96,6 +96,7 @@ class Bounds:
 
     def __init__(self, network: Network, parent: Bounds | None, literals: Iterable[int], tightened: set[int]) -> None:
         self.network = network
+        network.theory.budget.spend(4 * len(network.theory.atoms))
         unknown = [[None] * len(network.theory.atoms)] * 2
         self.ends: list[list[Any]] = [list(ends) for ends in (parent.ends if parent else unknown)]  # below, above
         self.unless: int = parent.unless if parent else 0
@@ -112,6 +113,7 @@ class Bounds:
             self._layers.append(_Layer(network, depth, *self.ends))
 
     def _narrow(self, atom: int, side: int, end: int) -> None:
+        self.network.theory.budget.allow_bits(end.bit_length())
         if self.ends[side][atom] is None or end < self.ends[side][atom]:
             self.ends[side][atom] = end
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
-from hsym._checker.reading import Budget, Number, size_in_bits
+from hsym._checker.reading import Budget, Number
 
 Monomial = tuple[int, ...]
 Poly = dict[Monomial, Any]  # of `Number`s; integers stay integers, which is several times faster
@@ -34,9 +34,8 @@ def combine(terms: Iterable[tuple[Number, Poly]]) -> Poly:
 
 
 def multiply(p: Poly, q: Poly, budget: Budget) -> Poly:
-    bits = size_in_bits(p.values()) + size_in_bits(q.values())
-    budget.allow_bits(bits)
-    budget.spend(len(p) * len(q) * (4 + (degree(p) + degree(q)) // 4 + (bits // 500) ** 2 // 8))
+    budget.allow_exponent(highest := degree(p) + degree(q))
+    budget.arithmetic(len(p) * len(q) * (4 + highest // 4), [*p.values(), *q.values()])
     total: Poly = {}
     for m, c in p.items():
         budget.poll()
@@ -78,14 +77,15 @@ def substitute(p: Poly, solutions: Iterable[tuple[int, Poly]], budget: Budget) -
     """`p` with each atom in turn replaced by its value."""
     p, linear = dict(p), degree(p) <= 1
     for atom, value in solutions:
-        if linear and (atom,) not in p:
-            continue
         for m in [(atom,)] if linear else [m for m in p if atom in m]:
-            c, image = p.pop(m), value
-            if len(m) > 1:
-                rest = {tuple(a for a in m if a != atom): 1}
-                image = multiply(rest, power(value, m.count(atom), budget), budget)
-            for n, d in image.items() if c else ():
-                p[n] = p.get(n, 0) + c * d
-                linear = linear and len(n) <= 1
+            if c := p.pop(m, 0):
+                budget.allow_bits((c.numerator * c.denominator).bit_length())
+                image = value
+                if len(m) > 1:
+                    rest = {tuple(a for a in m if a != atom): 1}
+                    image = multiply(rest, power(value, m.count(atom), budget), budget)
+                for n, d in image.items():
+                    p[n] = p[n] + c * d if n in p else c * d
+                    if len(n) > 1:
+                        linear = False
     return {m: c for m, c in p.items() if c}

@@ -20,7 +20,8 @@ _BINDERS = _RANGES | {"limit", "derivative"}
 _PLAIN = re.compile("[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*")
 _ESCAPED = re.compile(r"[^ -_a-~α-ξπ-ωΓΔΘΛΞΠΣΦΨΩ]|\\(?=[uU])")  # a backquote, and what could hide or pass for another
 _RESERVED = re.compile(
-    "e|(?i:and|or|not|implies|iff?|in|for|when|whenever|otherwise|else|then|forall|exists|mod|where|true|false"
+    "e|([A-Za-z]_?[0-9]+){2,}|(log|ln|exp|sin|cos|tan|tanh|relu|abs|sqrt|erf)[xyz]"  # these last may be typing slips
+    "|(?i:and|or|not|implies|iff?|in|for|when|whenever|otherwise|else|then|forall|exists|mod|where|true|false"
     "|pi|oo|inf|infinity|nan|integer|relu|abs|sign|sgn|heaviside|max|min|mex|piecewise|exp|ln|log(2|10|_.*)?|sqrt"
     "|sigmoid|softplus|erfc?|(a|ar|arc)?(sin|cos|tan)h?|(cot|sec|csc)h?|gamma|floor|ceiling|factorial|binomial"
     "|integral|sum|product|maximum|minimum|limit|derivative|expectation|crootof)"

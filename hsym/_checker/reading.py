@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -50,6 +51,20 @@ class Budget:
         if self.expansion_terms < 0:
             raise TooLarge("the expansions need more work than the limit expansion_terms allows", "expansion_terms")
 
+    def arithmetic(self, operations: int, numbers: Collection[Number]) -> None:
+        """Charge for operations on numbers as long as these are over their common denominator."""
+        below = 1
+        for denominator in {c.denominator for c in numbers}:
+            below = math.lcm(below, denominator)
+            self.allow_bits(below.bit_length())
+        size = max([c.numerator.bit_length() for c in numbers], default=0) + below.bit_length()
+        self.allow_bits(size)
+        self.spend(operations * (1 + size // 500 + size * (size // 20 + below.bit_length()) // 100_000))
+
+    def allow_exponent(self, exponent: int) -> None:
+        if exponent > self.exponent:
+            raise TooLarge(f"an exponent or a degree is past the limit exponent = {self.exponent:,}", "exponent")
+
     def allow_bits(self, bits: int) -> None:
         if bits > self.number_bits:
             raise TooLarge(f"a number is past the limit number_bits = {self.number_bits:,}", "number_bits")
@@ -58,10 +73,6 @@ class Budget:
 def require(condition: object, failure: str) -> None:
     if not condition:
         raise Rejected(failure)
-
-
-def size_in_bits(numbers: Iterable[Number]) -> int:
-    return max([c.numerator.bit_length() + c.denominator.bit_length() for c in numbers], default=0)
 
 
 def items(value: object, length: int | None = None) -> list[Any]:
@@ -123,6 +134,5 @@ def _read_data(op: str, arity: int, data: list[Any], budget: Budget) -> Any:
         require(type(data[0]) is str and 0 < len(data[0]) <= _LONGEST_NAME, "a name has 1 to 1000 characters")
     if op == "ipow":
         require(type(data[0]) is int, "an exponent is a whole number")
-        if abs(data[0]) > budget.exponent:
-            raise TooLarge(f"an exponent is past the limit exponent = {budget.exponent:,}", "exponent")
+        budget.allow_exponent(abs(data[0]))
     return data[0] if data else None

@@ -95,7 +95,7 @@ class _Replay:
         self.theory, self.budget = theory, theory.budget
         self.clauses: list[int] = []
         self.bounds: list[Bounds] = []
-        self.solutions: dict[int, tuple[int, Poly] | None] = {}
+        self.solutions: dict[int, tuple[int, Poly]] = {}
         self.denied = 0  # the negations of the literals that the current step has read
 
     def run(self, cuts: list[Any], bounds: list[Any], steps: list[Any]) -> None:
@@ -164,14 +164,16 @@ class _Replay:
 
     def _equations(self, subjects: object) -> list[tuple[int, Poly]]:
         """Assume that these subjects are 0, and solve each for an atom."""
-        solutions = []
+        solutions, denied = [], self.denied
         for subject in items(subjects):
-            if index(subject, len(self.theory.subjects)) not in self.solutions:
-                self.solutions[subject] = solve(self.theory.polynomial(subject))
-            if (solution := self.solutions[subject]) is None:
-                raise Rejected(f"subject {subject} cannot be solved for an atom")
-            self.denied |= (NEGATIVE | POSITIVE) << 3 * subject
-            solutions.append(solution)
+            if type(subject) is not int or subject not in self.solutions:
+                solution = solve(self.theory.polynomial(index(subject, len(self.theory.subjects))))
+                if solution is None:
+                    raise Rejected(f"subject {subject} cannot be solved for an atom")
+                self.solutions[subject] = solution
+            solutions.append(self.solutions[subject])
+            denied |= (NEGATIVE | POSITIVE) << 3 * subject
+        self.denied = denied
         return solutions
 
     def _combination(self, literals: object, weights: object) -> tuple[Poly, bool]:

@@ -8,7 +8,7 @@ from fractions import Fraction
 from itertools import pairwise
 
 from hsym._checker.polynomials import Poly, degree
-from hsym._checker.reading import Budget, Number, require, size_in_bits
+from hsym._checker.reading import Budget, Number, require
 from hsym._checker.theory import NEGATIVE, POSITIVE, ZERO
 
 Dense = list[int]
@@ -22,6 +22,7 @@ def find_solution(conditions: Sequence[tuple[Poly, int]], budget: Budget) -> tup
     far = 2 + max([max(map(abs, p)) // abs(p[-1]) for p, _ in system if p], default=0)  # beyond every root
     points: list[Number] = [-far, *sorted(Fraction(-p[0], p[1]) for p, _ in system if len(p) == 2), far]
     cells: list[tuple[Number, Number]] = [*((x, x) for x in points), *((a, b) for a, b in pairwise(points) if a != b)]
+    work = sum(len(p) * (len(p) + max(map(int.bit_length, p), default=0) // 500) for p, _ in system)
     while cells:
         a, b = cells.pop()
         middle = (
@@ -29,7 +30,7 @@ def find_solution(conditions: Sequence[tuple[Poly, int]], budget: Budget) -> tup
             if a is b
             else Fraction(a.numerator * b.denominator + b.numerator * a.denominator, 2 * a.denominator * b.denominator)
         )
-        budget.spend(sum(len(p) ** 2 for p, _ in system) * (1 + size_in_bits([middle]) // 64))
+        budget.spend(work * (1 + (middle.numerator.bit_length() + middle.denominator.bit_length()) // 64))
         failing = [i for i, (p, signs) in enumerate(system) if not sign_at(p, middle) & signs]
         if not failing:
             return middle, middle
@@ -74,8 +75,9 @@ def _multiply(p: Dense, q: Dense) -> Dense:
 def _divide(p: Dense, q: Dense, budget: Budget) -> tuple[Dense, Dense]:
     """Positive multiples of the quotient and the remainder."""
     steps = len(p) - len(q) + 1
-    budget.spend(steps * len(p) * (1 + (size_in_bits(p) + steps * size_in_bits(q)) // 1000) ** 2)
+    budget.allow_bits(steps * q[-1].bit_length())
     scale = abs(q[-1]) ** steps
+    budget.arithmetic(steps * len(p), [*p, *q, scale])
     rest, quotient = [scale * c for c in p], [0] * steps
     for k in reversed(range(steps)):
         quotient[k] = rest[-1] // q[-1]

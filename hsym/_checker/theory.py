@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 from hsym._checker.polynomials import Poly, combine, constant, is_constant, multiply, power, primitive
 from hsym._checker.printer import Row
-from hsym._checker.reading import Budget, Number, Rejected, is_formula, size_in_bits
+from hsym._checker.reading import Budget, Number, Rejected, is_formula
 
 NEGATIVE, ZERO, POSITIVE = 1, 2, 4
 TRUE, FALSE = POSITIVE, POSITIVE ^ 7  # about subject 0, which is the polynomial 1
@@ -59,6 +59,7 @@ class Theory:
         self.axioms: list[tuple[int, ...]] = [(TRUE,)]
         self._subject_numbers: dict[object, int] = {}
         self._atom_numbers: dict[object, int] = {}
+        self._ramps: set[int] = set()
         self.subject_of(constant(1))
 
     # ---- Literals ----
@@ -121,14 +122,15 @@ class Theory:
         return {(number,): 1}, self.atoms[number], is_new
 
     def _ramp(self, p: Poly) -> Poly:
-        if is_constant(p):
-            return constant(max(p.get((), 0), 0))
+        if all(atom in self._ramps for m in p for atom in m) and len({c > 0 for c in p.values()}) < 2:
+            return {m: c for m, c in p.items() if c > 0}  # no ramp is negative, so `p` has one sign
         scale, subject = self.subject_of(p)
         way = 1 if scale > 0 else -1
         z = combine([(way, self.polynomial(subject))])
         positive = 8 * subject + (POSITIVE if scale > 0 else NEGATIVE)
         atom, unit, is_new = self._atom(subject, Unit(positive, z, {}, True, len(self.axioms)))
         if is_new:
+            self._ramps.add(len(self.atoms) - 1)
             excess = combine([(1, atom), (-1, z)])
             self.axioms += [(8 * subject + MIRRORED[positive & 7], self.literal(excess, ZERO))]
             self.axioms += [(positive, self.literal(atom, ZERO))]
@@ -204,14 +206,13 @@ class Theory:
         lowered: list[Any] = []
         for row in rows:
             op, args, data = row[0], [lowered[a] for a in row[1]], row[2]
+            numbers = [c for value in args if isinstance(value, Value) for c in value.top.values()]
+            self.budget.arithmetic(len(args) + len(numbers), [*numbers, *data[0]] if op == "affine" else numbers)
             if is_formula(row):
                 lowered.append(self._formula(op, args))
-                continue
-            value = arguments[data] if op == "var" and data in arguments else self._number(op, args, data)
-            size = size_in_bits(value.top.values())
-            self.budget.allow_bits(size)
-            self.budget.spend(len(value.top) * (1 + size // 64) + sum(value.bottom.values()))
-            lowered.append(value)
+            else:
+                lowered.append(arguments[data] if op == "var" and data in arguments else self._number(op, args, data))
+                self.budget.spend(1 + lowered[-1].bottom.total())
         return lowered
 
     def _number(self, op: str, args: list[Any], data: Any) -> Value:

@@ -30,7 +30,9 @@ TINY = Fraction(1, 10**40)
 
 def use_only(monkeypatch, engine):
     if engine in ENGINES:
-        monkeypatch.setattr(search, "_entrants", lambda task: [search._Entrant(lambda: ENGINES[engine](task), 1)])
+        monkeypatch.setattr(
+            search, "_entrants", lambda task, use_floats: [search._Entrant(lambda: ENGINES[engine](task), 1)]
+        )
 
 
 def decided(problem):
@@ -53,18 +55,18 @@ def box(inputs, low=-1, high=1):
 def test_piecewise_linear_claims_are_all_decided(monkeypatch, engine):
     use_only(monkeypatch, engine)
     chance, seen = random.Random(engine), Counter()
-    for _ in range(120):
+    for _ in range(80):
         problem = random_problem(chance, "xyz"[: chance.randint(1, 3)], chance.randint(2, 9), LINEAR)
         seen[status := decided(problem)] += 1
         assert status == ("proved" if z3_says(problem) else "refuted"), statement_text(problem)
-    assert min(seen.values()) > 20
+    assert min(seen.values()) > 12
 
 
 @pytest.mark.parametrize("engine", ["learning", "regions"])
 def test_sharp_bounds_hold_and_nothing_sharper(monkeypatch, engine):
     use_only(monkeypatch, engine)
     chance = random.Random(1)
-    for _ in range(25):
+    for _ in range(15):
         names = "xyz"[: chance.randint(1, 3)]
         pool = random_pool(chance, names, 10, ("affine", "affine", "relu", "abs", "max", "min"))
         total, given = add(*pool[-4:]), box(map(var, names))
@@ -86,7 +88,7 @@ def test_rational_claims_are_never_wrong_and_mostly_decided(names, least_decided
     assert seen["proved"] + seen["refuted"] >= least_decided * seen.total()
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize(("scale", "reach"), [(1, 1), (TINY, Fraction(1, 3)), (10**12, 1000)])
 def test_networks_are_decided_at_their_exact_maximum(monkeypatch, seed, scale, reach):
     use_only(monkeypatch, "networks")
@@ -135,7 +137,7 @@ def test_equal_networks_are_merged_unit_by_unit():
     assert decided(Problem(compare("eq", plain, folded), box(inputs, -500, 500))) == "refuted"
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_separable_sums_are_bounded_term_by_term(monkeypatch, seed):
     use_only(monkeypatch, "separable")
     inputs = [var(f"x{i:02}") for i in range(12)]

@@ -92,7 +92,7 @@ class Identities:
             below = math.lcm(*[value.denominator for value in point.values()])
             whole = {m: value.numerator * (below // value.denominator) for m, value in point.items()}
             task.effort += sum(len(p) for _, _, p in waiting) // 4
-            chosen, others = [], []
+            chosen, others = [], list[tuple[Term, Number, Poly]]()
             for entry in waiting:
                 is_wanted = len(chosen) < _ADDED_AT_ONCE and not _sign(entry[2], whole) & entry[0].signs
                 (chosen if is_wanted else others).append(entry)

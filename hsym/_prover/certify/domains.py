@@ -91,7 +91,7 @@ class Polyhedron:
         """A sign, NEGATIVE or POSITIVE, that the fact's subject never has here."""
         column = self._simplex.add(fact.value)
         self.facts[column] = fact
-        here = self._simplex.sign(column) if self._feasible else ZERO
+        here = self._simplex.signs([column])[0] if self._feasible else ZERO
         found = None
         for side in (POSITIVE, NEGATIVE):
             if side != here and (conflict := self._restrict(column, fact.with_signs(side))):

@@ -170,9 +170,9 @@ class Learning:
 
     def _model(self) -> int:
         """The signs at the simplex's point. A gate that is not yet assigned follows its parts."""
-        model, sign = 0, self._simplex.sign
-        for subject, column in self._columns.items():
-            model |= sign(column) << 3 * subject
+        model = 0
+        for subject, sign in zip(self._columns, self._simplex.signs(self._columns.values()), strict=True):
+            model |= sign << 3 * subject
         for subject, parts in self._gates:
             signs = self._signs[subject]
             if signs == ANY:

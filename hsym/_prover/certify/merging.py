@@ -51,7 +51,7 @@ class Merging(Regions):
     def _merge(self, atom: int, twin: int, ratio: Fraction) -> Search:
         """relu(k*z) is k*relu(z), or |k|*(relu(z) - z) if k is negative."""
         task = self.task
-        value: Poly = combine([(abs(ratio), {(twin,): 1}), (min(ratio, 0), task.units[twin].then)])
+        value: Poly = combine([(abs(ratio), {(twin,): 1}), (min(ratio, Fraction(0)), task.units[twin].then)])
         subject = task.theory.subject_of(combine([(1, {(atom,): 1}), (-1, value)]))[1]
         mark, convex = len(self.trail), [f for unit in (atom, twin) for (f,) in task.unit_axioms(unit)[2:]]
         for literal in convex:

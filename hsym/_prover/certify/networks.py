@@ -26,7 +26,7 @@ from hsym._prover.certify.task import Task
 
 _MARGIN = 1e-7  # relative: a float bound this far below 0 is below 0 in the checker too
 _EXACT_BELOW = 3  # unstable ramps, where the relaxation is too close to call
-_HALVING_GAIN = 4  # halving a variable also tightens every later interval, which splitting a ramp hardly does
+_HALVING_GAIN = 4.0  # halving a variable also tightens every later interval, which splitting a ramp hardly does
 
 
 class _Node(NamedTuple):
@@ -111,7 +111,7 @@ class Networks(Conjunctions):
         ramp, variable = int(relaxed.ramp_gaps.argmax()), int(relaxed.variable_gaps.argmax())
         if relaxed.ramp_gaps[ramp] < 1e-9:  # the bound is tight, so only fewer ramps help; the first settles others
             return (yield self._split_ramp(node, int(unstable[0])))
-        gain = min(_HALVING_GAIN, len(unstable) / (2 * self._network.inputs)) * relaxed.variable_gaps[variable]
+        gain = min(_HALVING_GAIN, len(unstable) / (2 * self._network.inputs)) * float(relaxed.variable_gaps[variable])
         halves = self._halve(node, variable) if gain > relaxed.ramp_gaps[ramp] else None
         return (yield halves or self._split_ramp(node, int(unstable[ramp])))
 
@@ -219,6 +219,17 @@ class Networks(Conjunctions):
                 self.task.effort += 100 * self._network.size
                 if self.task.meets_goals(exact):
                     raise Found(exact)
+
+
+class QuietDriver(Driver):
+    """Runs `Networks` without NumPy's warnings: an overflow only loses a hint."""
+
+    def __init__(self, task: Task) -> None:
+        super().__init__(task, Networks(task).search())
+
+    def advance(self, until: int) -> Deduction | None:
+        with np.errstate(all="ignore"):
+            return super().advance(until)
 
 
 def _one_sided(literal: int) -> tuple[int, ...]:

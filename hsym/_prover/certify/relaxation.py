@@ -25,7 +25,7 @@ class Relaxation:
     def __init__(self, network: FloatNetwork) -> None:
         self._network = network
         self._solver: Any = highspy.Highs()
-        for option, value in (("output_flag", False), ("presolve", "off"), ("threads", 1), ("solver", "simplex")):
+        for option, value in (("output_flag", False), ("presolve", "off"), ("solver", "simplex")):
             self._solver.setOptionValue(option, value)
 
     def solve(self, box: Box, unstable: Places, weights: Array, offsets: Array, seconds: float) -> Relaxed | None:

@@ -15,7 +15,7 @@ from hsym._core.limits import limits
 from hsym._core.problem import Lemma, Outcome, Problem
 from hsym._core.rows import rows_of, statement_of
 from hsym._prover.certify.cases import Driver
-from hsym._prover.certify.certificates import checked, embed, how_to_raise, is_rational, write_rows
+from hsym._prover.certify.certificates import Certificate, checked, embed, how_to_raise, is_rational, write_rows
 from hsym._prover.certify.deductions import Deduction, Found, Stuck, write_steps, written
 from hsym._prover.certify.explain import explain
 from hsym._prover.certify.learning import Learning
@@ -69,32 +69,40 @@ def _certify(problem: Problem, deadline: Deadline, instances: Sequence[tuple[Lem
         for number, (_, at) in zip(numbers, usable, strict=True)
     ]
     task = Task(rows, place[statement], [(lemma_rows[n], lemmas[n]["claim"], at) for n, at in applied], deadline)
-    try:
-        proof = _race(task)
-    except Found as found:
-        point = {name: const(found.point.get(atom, 0)) for atom, name in task.variables.items()}
-        return Outcome("refuted", ("checker",), point=point)
-    bounds, steps = write_steps(proof, len(task.theory.axioms))
-    certificate = {
+    statement_part = {
         "format": FORMAT,
         "lemmas": lemmas,
         "rows": write_rows(rows),
         "claim": place[statement],
         "instances": [list(instance) for instance in applied],
-        "cuts": [written(task.theory.polynomial(s)) for s in range(task.first_cut, len(task.theory.subjects))],
-        "bounds": bounds,
-        "steps": steps,
     }
-    checked(certificate, deadline)
+    try:
+        certificate = _checked_proof(task, statement_part)
+    except Found as found:
+        point = {name: const(found.point.get(atom, 0)) for atom, name in task.variables.items()}
+        return Outcome("refuted", ("checker",), point=point)
     return Outcome("proved", ("checker",), steps=explain(task, problem, place, certificate), certificate=certificate)
 
 
-def _race(task: Task) -> Deduction:
+def _checked_proof(task: Task, statement_part: Certificate, *, use_floats: bool = True) -> Certificate:
+    bounds, steps = write_steps(_race(task, _entrants(task, use_floats=use_floats)), len(task.theory.axioms))
+    cuts = [written(task.theory.polynomial(s)) for s in range(task.first_cut, len(task.theory.subjects))]
+    certificate = statement_part | {"cuts": cuts, "bounds": bounds, "steps": steps}
+    try:
+        checked(certificate, task.deadline)
+    except Rejected as error:
+        if not (bounds and use_floats) or isinstance(error, TooLarge):
+            raise
+        return _checked_proof(task, statement_part, use_floats=False)  # a bound held in floats, but not exactly
+    return certificate
+
+
+def _race(task: Task, entrants: list[_Entrant]) -> Deduction:
     """The first proof found. Raises `Found` only with a point that is confirmed."""
     for goal in task.goals:
         if not task.axiom(goal).clause:
             return task.axiom(goal)
-    entrants, reason = _entrants(task), ""
+    reason = ""
     while entrants:
         entrant = min(entrants, key=lambda e: e.delay + e.spent / e.share)
         before = task.effort
@@ -113,7 +121,7 @@ def _race(task: Task) -> Deduction:
     raise Stuck(reason)
 
 
-def _entrants(task: Task) -> list[_Entrant]:
+def _entrants(task: Task, *, use_floats: bool) -> list[_Entrant]:
     """Each search that may suit the claim, with its share of the effort."""
     units, is_linear, inputs = task.needed_units(task.goals), task.is_linear(), max(len(task.variables), 1)
     learning = _Entrant(lambda: Learning(task, units), 0.03 if inputs == 1 else 1, delay=20_000 * (inputs == 1))
@@ -127,7 +135,7 @@ def _entrants(task: Task) -> list[_Entrant]:
     if len(units) > _MANY_UNITS:
         # A claim about a network's outputs often holds whatever the layers below them compute.
         entrants.append(_Entrant(lambda: Learning(task, units[-_FEW_UNITS:]), 0.1))
-    if len(units) > _FEW_UNITS and is_linear and _is_boxed_network(task):
+    if use_floats and len(units) > _FEW_UNITS and is_linear and _is_boxed_network(task):
         networks = _Entrant(lambda: _networks(task), 1, delay=60_000)
         if inputs == 1:
             networks.delay = 500_000 if max(len(task.units[atom].then) for atom in units) < _FEW_UNITS else 50_000
@@ -158,6 +166,6 @@ def _is_boxed_network(task: Task) -> bool:
 
 
 def _networks(task: Task) -> Engine:
-    from hsym._prover.certify.networks import Networks
+    from hsym._prover.certify.networks import QuietDriver
 
-    return Driver(task, Networks(task).search())
+    return QuietDriver(task)

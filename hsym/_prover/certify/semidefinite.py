@@ -91,7 +91,7 @@ def _follow_path(rows: Array, layout: _Layout, deadline: Deadline) -> Array | No
         if error < _CONVERGED or stalled > 3:
             break
         try:
-            inverse = layout.join([np.linalg.inv(stack) for stack in layout.split(z)])
+            inverse = layout.join([np.linalg.inv(stack).astype(np.float64) for stack in layout.split(z)])
             scaled = layout.sandwich(x, system, inverse)
             centre = 0.25 * (x @ z) / order * inverse - x
             # Errors shrink no faster than the gap does, which keeps the iterates central.

@@ -7,6 +7,7 @@ constant is its value, and all arithmetic is in integers. Monomials of any degre
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from fractions import Fraction
 from itertools import count
 
@@ -71,11 +72,14 @@ class Simplex:
         else:
             self._offsets.pop(column, None)
 
-    def sign(self, column: int) -> int:
-        """The sign of a column at the current point."""
-        row = self._rows.get(column)
-        value = self._offsets.get(column, 0) if row is None else row.get(_ONE) or self._infinitesimal(row, column)
-        return POSITIVE if value > 0 else NEGATIVE if value else ZERO
+    def signs(self, columns: Iterable[int]) -> list[int]:
+        """The signs of columns at the current point."""
+        rows, offsets, shifted, found = self._rows, self._offsets, self._shifted(), []
+        for column in columns:
+            row = rows.get(column)
+            value = offsets.get(column, 0) if row is None else row.get(_ONE) or _infinitesimal(row, shifted)
+            found.append(POSITIVE if value > 0 else NEGATIVE if value else ZERO)
+        return found
 
     def check(self, until: float = math.inf) -> Conflict | None:
         """Move to a point that meets every bound, or say why there is none. Raises `Paused` past an effort."""
@@ -98,34 +102,40 @@ class Simplex:
                     return self._conflict(row, way)
                 choices.append((0 if careful else len(movable), basic, movable))
             _, basic, movable = min(choices)
-            free = [] if careful else [column for column in movable if column not in bounds]
-            self._pivot(basic, min(free or movable))
+            free = [column for column in movable if column not in bounds]
+            self._pivot(basic, min(movable) if careful else min(free or movable, key=self._rows_holding))
         return None
 
     def point(self) -> dict[Monomial, Fraction]:
         """The value of each monomial, with the infinitesimal small enough that no row changes sign."""
-        small = Fraction(1)
-        for basic, row in self._rows.items():
-            if _ONE in row and (drift := self._infinitesimal(row, basic)) * row[_ONE] < 0:
+        small, shifted = Fraction(1), self._shifted()
+        for row in self._rows.values():
+            if _ONE in row and (drift := _infinitesimal(row, shifted)) * row[_ONE] < 0:
                 small = min(small, Fraction(-row[_ONE], 2 * drift))
         small = Fraction(1, 1 << (math.ceil(1 / small) - 1).bit_length())
-        values = {(): Fraction(1)}
+        values: dict[Monomial, Fraction] = {(): Fraction(1)}
         for monomial, column in self._columns.items():
             if (own := self._rows.get(column)) is not None:
-                values[monomial] = (own.get(_ONE, 0) + small * self._infinitesimal(own, column)) / -own[column]
+                values[monomial] = (own.get(_ONE, 0) + small * _infinitesimal(own, shifted)) / -own[column]
             elif monomial:
                 values[monomial] = small * self._offsets.get(column, 0)
         return values
 
-    def _infinitesimal(self, row: Row, skipped: int) -> int:
-        return sum([row[c] * offset for c, offset in self._offsets.items() if c in row and c != skipped])
+    def _rows_holding(self, column: int) -> int:
+        self._task.effort += len(self._rows) // 16
+        return len([row for row in self._rows.values() if column in row])
+
+    def _shifted(self) -> list[tuple[int, int]]:
+        """The nonbasic columns that lie at an infinitesimal."""
+        return [(column, offset) for column, offset in self._offsets.items() if column not in self._rows]
 
     def _violated(self) -> list[tuple[int, bool]]:
         """The basic columns out of bounds, each with whether it must rise."""
-        found = []
+        rows, offsets, shifted, found = self._rows, self._offsets, self._shifted(), []
         for column, signs in self._bounds.items():
-            if (row := self._rows.get(column)) is not None:
-                excess = row.get(_ONE) or self._infinitesimal(row, _ONE)
+            if column in rows:
+                row = rows[column]
+                excess = row.get(_ONE) or _infinitesimal(row, shifted) + row[column] * offsets.get(column, 0)
                 if excess and not signs & (POSITIVE if excess > 0 else NEGATIVE):
                     found.append((column, excess < 0))
         self._task.effort += 2 + len(self._bounds) // 4 + 2 * len(found)
@@ -162,6 +172,14 @@ class Simplex:
             rows[entering] = pivot
         self._task.effort += 3 + cost * len(touched)
         self._task.deadline.check()
+
+
+def _infinitesimal(row: Row, shifted: list[tuple[int, int]]) -> int:
+    total = 0
+    for column, offset in shifted:
+        if column in row:
+            total += row[column] * offset
+    return total
 
 
 def _eliminate(row: Row, column: int, pivot: Row) -> Row:

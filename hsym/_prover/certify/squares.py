@@ -17,7 +17,6 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 
 from hsym._checker.polynomials import Monomial, Poly, combine, constant, degree, primitive
-from hsym._checker.reading import size_in_bits
 from hsym._checker.theory import POSITIVE, ZERO
 from hsym._prover.certify.combinations import Identities, Term, deduce, monomials
 from hsym._prover.certify.deductions import Deduction
@@ -107,7 +106,7 @@ def _entries(identities: Identities, blocks: Sequence[Block], multiples: Sequenc
         for i, j in combinations_with_replacement(range(len(block.basis)), 2)
     }
     values = [*entries.values(), *(term.value for term in multiples)]
-    fits = max(size_in_bits(p.values()) for p in values) < 400
+    fits = all((c.numerator * c.denominator).bit_length() < 400 for p in values for c in p.values())
     return entries if fits and len({m for p in values for m in p}) <= _MOST_MONOMIALS else None
 
 

@@ -47,7 +47,10 @@ class Task:
         self._axioms: dict[tuple[int, ...], Deduction] = {}
         self._reads = {atom: self._atoms_read(unit) for atom, unit in self.units.items()}
         self.depth = dict.fromkeys(self.variables, 0)
+        self._atom_variables = {atom: 1 << atom for atom in self.variables}
         for atom, sources in self._reads.items():
+            deadline.check()
+            self._atom_variables[atom] = reduce(operator.or_, map(self._atom_variables.__getitem__, sources), 0)
             self.depth[atom] = 1 + max([self.depth[source] for source in sources], default=0)
         self.order = sorted(self.units, key=self.depth.__getitem__)
         self._atom_supports = dict.fromkeys(self.variables, 0)
@@ -108,9 +111,7 @@ class Task:
         return all(degree(p) <= 1 for p in meanings if isinstance(p, dict))
 
     def variables_of(self, atoms: Iterable[int]) -> frozenset[int]:
-        atoms = set(atoms)
-        read = atoms.union(*[self._reads[self.order[place]] for place in members(self.support_of(atoms))])
-        return frozenset(read & self.variables.keys())
+        return frozenset(members(reduce(operator.or_, map(self._atom_variables.__getitem__, atoms), 0)))
 
     def meets_goals(self, point: Mapping[int, Fraction]) -> bool:
         """Whether these values of the variables are a counterexample, taking every `integer` to hold."""

@@ -2,37 +2,113 @@
 
 from __future__ import annotations
 
-import importlib
-from typing import TYPE_CHECKING, Any
+import importlib as _importlib
+import typing as _typing
 
 __version__ = "0.1.0"
 
 # Names load on first use: SymPy alone takes longer to import than a small proof takes.
 _HOMES = {
-    "_core.errors": ("CertificateError ContradictionError HsymError InputError LimitError ParseError UndecidedError"),
+    "_core.errors": "CertificateError ContradictionError HsymError InputError LimitError ParseError UndecidedError",
     "_core.limits": "limits",
     "_language.functions": "Expectation Normal Sphere Uniform mex relu sigmoid softplus",
     "_language.reading": "parse",
     "_numeric.compile": "lambdify",
     "_results": "Bounds Derivation Verdict",
+    "_results.latex": "latex",
     "networks": "Network load",
     "_splines.regions": "regions",
     "_polynomials.counting": "count_monomials",
     "_ask": "bounds check derive induct prove series",
     "_approximation.approximate": "approximate",
     "_ledger": "Claim claim",
-    "_results.latex": "latex",
     "_display.plots": "plot",
     "_display.notebook": "load_ipython_extension sliders",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
-_MODULES = ("continuous", "kernels", "networks", "polynomials", "rewrite", "splines")
+_MODULES = ("continuous", "figures", "kernels", "networks", "polynomials", "proofs", "rewrite", "splines")
 
+__all__ = [
+    "Bounds",
+    "CertificateError",
+    "Claim",
+    "ContradictionError",
+    "Derivation",
+    "Expectation",
+    "HsymError",
+    "InputError",
+    "LimitError",
+    "Network",
+    "Normal",
+    "ParseError",
+    "Sphere",
+    "UndecidedError",
+    "Uniform",
+    "Verdict",
+    "approximate",
+    "bounds",
+    "check",
+    "claim",
+    "continuous",
+    "count_monomials",
+    "derive",
+    "induct",
+    "kernels",
+    "lambdify",
+    "latex",
+    "limits",
+    "load",
+    "load_ipython_extension",
+    "mex",
+    "networks",
+    "parse",
+    "plot",
+    "polynomials",
+    "prove",
+    "regions",
+    "relu",
+    "rewrite",
+    "series",
+    "sigmoid",
+    "sliders",
+    "softplus",
+    "splines",
+]
 
-def __getattr__(name: str) -> Any:
-    if name in _MODULES:
-        return importlib.import_module(f"hsym.{name}")
-    if name not in _HOME_OF:
-        raise AttributeError(f"module 'hsym' has no attribute {name!r}")
-    value = globals()[name] = getattr(importlib.import_module(f"hsym.{_HOME_OF[name]}"), name)
-    return value
+if _typing.TYPE_CHECKING:
+    from hsym import continuous, kernels, networks, polynomials, rewrite, splines
+    from hsym._approximation.approximate import approximate
+    from hsym._ask import bounds, check, derive, induct, prove, series
+    from hsym._core.errors import (
+        CertificateError,
+        ContradictionError,
+        HsymError,
+        InputError,
+        LimitError,
+        ParseError,
+        UndecidedError,
+    )
+    from hsym._core.limits import limits
+    from hsym._display.notebook import load_ipython_extension, sliders
+    from hsym._display.plots import plot
+    from hsym._language.functions import Expectation, Normal, Sphere, Uniform, mex, relu, sigmoid, softplus
+    from hsym._language.reading import parse
+    from hsym._ledger import Claim, claim
+    from hsym._numeric.compile import lambdify
+    from hsym._polynomials.counting import count_monomials
+    from hsym._results import Bounds, Derivation, Verdict
+    from hsym._results.latex import latex
+    from hsym._splines.regions import regions
+    from hsym.networks import Network, load
+else:
+
+    def __getattr__(name: str) -> object:
+        if name in _MODULES:
+            return _importlib.import_module(f"hsym.{name}")
+        if name not in _HOME_OF:
+            raise AttributeError(f"module 'hsym' has no attribute {name!r}")
+        value = globals()[name] = getattr(_importlib.import_module(f"hsym.{_HOME_OF[name]}"), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return list(__all__)

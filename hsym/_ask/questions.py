@@ -51,7 +51,7 @@ def ask(
     problem = with_integers(Problem(roots[0], tuple(dict.fromkeys(roots[1:])), integers, recursions))
     problem = replace(problem, integers=(problem.integers | _size_names(roots, problem)) & set(variables(*roots)))
 
-    if let or networks:
+    if let or networks or (isinstance(subject, str) and "expectation" in subject.lower()):
         try:
             named = scope.unexpanded()
             shown = tuple(read_formula(h, named) for h in hypotheses)

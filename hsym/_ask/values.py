@@ -12,7 +12,7 @@ from hsym._ask import worker
 from hsym._ask.questions import ask, seconds_of
 from hsym._core.deadline import Deadline
 from hsym._core.errors import InputError
-from hsym._core.graph import INFINITY, MINUS_INFINITY, Node, all_of
+from hsym._core.graph import INFINITY, MINUS_INFINITY, Node, all_of, var
 from hsym._core.problem import DEFAULT_TIMEOUT, ClosedForm, Problem, Range, merge_trusts
 from hsym._core.walk import operators
 from hsym._language.reading import read_expression
@@ -56,8 +56,9 @@ def series(
     if isinstance(order, bool) or not hasattr(order, "__index__") or order < 1:
         raise InputError(f"`order` is {order!r}. Give a whole number from 1: the first power that is left out.")
     question, scope = ask(expression, given, let, None, claim=False)
-    job = partial(_series, question.problem, str(variable), read_expression(at, scope), int(order))
-    return Derivation(_within(job, timeout, started, _no_form), question)
+    x, point = var(str(variable)), read_expression(at, scope)
+    form = _within(partial(_series, question.problem, x.data, point, int(order)), timeout, started, _no_form)
+    return Derivation(form, question, x ** -int(order) if point.op == "inf" else (x - point) ** int(order))
 
 
 def bounds(

@@ -30,7 +30,7 @@ app.command()(verify.verify)
 for command in (questions.prove, questions.derive, questions.bounds):
     app.command(context_settings=_TAKES_A_FORMULA)(command)
 app.command()(questions.check)
-for _name in ("regions", "drawing", "publishing", "tables"):
+for _name in ("drawing", "report", "lessons", "tables"):
     if importlib.util.find_spec(f"hsym._cli.{_name}"):
         for command in importlib.import_module(f"hsym._cli.{_name}").COMMANDS:
             app.command(context_settings=_TAKES_A_FORMULA if command.__name__ in ("regions", "plot") else None)(command)

@@ -180,8 +180,12 @@ def _expectation(reader: Reader, call: Syntax) -> Task[Node]:
     if law not in ("normal", "uniform", "sphere"):
         raise _misuse(call)
     names = [_variable(name) for name in items[1].items()]
-    body = reader.scope.opened((yield reader.binding(*names).number(items[0])))
-    parameters = [reader.scope.opened(p) for p in (yield reader.numbers(items[2].parts[0].items()))]
+    body = yield reader.binding(*names).number(items[0])
+    parameters = yield reader.numbers(items[2].parts[0].items())
+    if not reader.scope.expands:  # for display only: the notation as it was typed, in the form of calls
+        drawn = var(names[0]) if len(names) == 1 else make("call", *map(var, names), data="")
+        return make("call", body, drawn, make("call", *parameters, data=law.capitalize()), data="Expectation")
+    body, parameters = reader.scope.opened(body), [reader.scope.opened(p) for p in parameters]
     try:
         return expectation(body, [var(name) for name in names], law.capitalize(), parameters)
     except InputError as error:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 
 from hsym._ledger.finding import Finding
-from hsym._ledger.terminal import REPAIRS
+from hsym._ledger.words import REPAIRS
 
 _INTRODUCTION = """\
 # Errata

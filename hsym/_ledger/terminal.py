@@ -13,19 +13,11 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from hsym._ledger.claim import Check, Entry
+from hsym._ledger.claim import Entry
 from hsym._ledger.finding import Finding
+from hsym._ledger.words import REPAIRS, check_heading
 
 _COLOURS = {"proved": "green", "corrected": "yellow", "qualified": "cyan", "failed": "bold red", "refuted": "red"}
-ROLES = {
-    "printed": "As stated",
-    "corrected": "Corrected",
-    "qualified": "With the added hypothesis",
-    "shows": "Also",
-    "derived": "Derived",
-    "computed": "Computed",
-}
-REPAIRS = {"corrected": "Correction", "qualified": "Holds"}
 
 
 def _console() -> Console:
@@ -114,10 +106,5 @@ def _print_in_full(console: Console, finding: Finding) -> None:
             grid.add_row(name, text)
     console.print(grid)
     for check in run.checks:
-        console.print(Text.assemble("\n", (_heading(check), "bold"), f" {check.note}".rstrip()))
+        console.print(Text.assemble("\n", (check_heading(check), "bold"), f" {check.note}".rstrip()))
         console.print("  " + str(check.result).replace("\n", "\n  "), soft_wrap=True)
-
-
-def _heading(check: Check) -> str:
-    sizes = "".join(f", {name} = {value}" for name, value in check.at.items())
-    return f"{ROLES[check.role]}{sizes}{' (said to be false)' if check.denied else ''}."

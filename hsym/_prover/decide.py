@@ -93,7 +93,8 @@ def with_integers(problem: Problem) -> Problem:
     whole = {h for h in conjuncts(*problem.given) if h.op == "integer" and h.args[0].op == "var"}
     if not whole:
         return problem
-    given = tuple(h for h in conjuncts(*problem.given) if h not in whole)
+    parts = (part for h in problem.given for part in ([h] if whole.isdisjoint(conjuncts(h)) else conjuncts(h)))
+    given = tuple(part for part in parts if part not in whole)
     return replace(problem, given=given, integers=problem.integers | {h.args[0].data for h in whole})
 
 

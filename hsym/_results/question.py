@@ -35,7 +35,8 @@ class Question:
             else text_of(wording.subject)
         )
         named = ", ".join(f"{text_of(head)} = {text_of(body)}" for head, body in wording.definitions)
-        return text if not named else f"{text}, {named}" if " where " in text else f"{text} where {named}"
+        text = text if not named else f"{text}, {named}" if " where " in text else f"{text} where {named}"
+        return text.replace("`", "")  # this is for reading, and is never parsed
 
     @property
     def _is_claim(self) -> bool:

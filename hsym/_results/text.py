@@ -16,16 +16,22 @@ def shorten(text: str, length: int = _LONGEST_LINE) -> str:
     return text if len(text) <= length else f"{text[: length - 1]}…"
 
 
-def number_text(node: Node) -> str:
-    """An exact constant, with its decimal value beside it where that is not plain to see."""
-    text = text_of(node)
-    if free_names(node) or "inf" in operators(node) or (node.op == "const" and len(text) <= 9):
-        return text
+def decimal_text(node: Node) -> str:
+    """A constant to ten digits, or the empty string if its value is plain to see."""
+    if free_names(node) or "inf" in operators(node) or (node.op == "const" and len(text_of(node)) <= 9):
+        return ""
+    if node.op == "const" and node.data.denominator == 1 and abs(node.data) < 10**20:
+        return ""
 
     from hsym._numeric.ball import ball_value
 
     ball = ball_value(node, bits=400)
-    return f"{shorten(text, 200)} ≈ {ball.mid().str(10, radius=False)}" if ball.is_finite() and ball != 0 else text
+    return str(ball.mid().str(10, radius=False)) if ball.is_finite() and ball != 0 else ""
+
+
+def number_text(node: Node) -> str:
+    decimal = decimal_text(node)
+    return f"{shorten(text_of(node), 200)} ≈ {decimal}" if decimal else text_of(node)
 
 
 def point_json(point: Point | None) -> dict[str, str] | None:

@@ -5,18 +5,20 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any
 
-from hsym._core.graph import all_of
+from hsym._core.graph import Node, all_of
 from hsym._core.problem import ClosedForm, Range, Step
 from hsym._core.rows import text_of
+from hsym._results.displayed import Displayed
 from hsym._results.question import Assignment, Question
 from hsym._results.text import number_text, point_json, point_text, report, shorten
 
 
-class Derivation:
+class Derivation(Displayed):
     """A closed form, which is right wherever the hypotheses and `conditions` hold. Made by `hsym.derive`."""
 
-    def __init__(self, form: ClosedForm, question: Question) -> None:
-        self._form, self._question = form, question
+    def __init__(self, form: ClosedForm, question: Question, remainder: Node | None = None) -> None:
+        # A series has a remainder: the first power that it leaves out.
+        self._form, self._question, self._remainder = form, question, remainder
 
     @cached_property
     def value(self) -> Any:
@@ -61,10 +63,13 @@ class Derivation:
                 f"{'divergent' if form.divergent else 'unknown'}: {subject}", [*form.steps, form.reason], form.trusts
             )
         valid = [f"Valid where {text_of(all_of(*form.conditions))}."] if form.conditions else []
-        return report(f"derived: {subject}", [*form.steps, f"Value: {number_text(form.value)}", *valid], form.trusts)
+        rest = "" if self._remainder is None else f" + O({text_of(self._remainder)})"
+        return report(
+            f"derived: {subject}", [*form.steps, f"Value: {number_text(form.value)}{rest}", *valid], form.trusts
+        )
 
 
-class Bounds:
+class Bounds(Displayed):
     """The infimum and supremum if `exact`, else safe outer bounds. Made by `hsym.bounds`."""
 
     def __init__(self, found: Range, question: Question) -> None:

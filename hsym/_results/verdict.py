@@ -12,11 +12,12 @@ from hsym._core.graph import FORMULAS, Node
 from hsym._core.problem import Advice, Outcome, Status, Step
 from hsym._core.rows import statement_text, text_of
 from hsym._numeric.exact import Gap, exact_values
+from hsym._results.displayed import Displayed
 from hsym._results.question import Assignment, Question
 from hsym._results.text import number_text, point_json, point_text, report
 
 
-class Verdict:
+class Verdict(Displayed):
     """`proved`, `refuted` or `unknown`, with the evidence. Made by `hsym.prove`; true only if proved."""
 
     def __init__(

@@ -1,0 +1,36 @@
+"""`hsym report`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hsym._cli.common import Json, print_json
+from hsym._cli.verify import ClaimTimeout, Jobs, Targets, exit_status, run_claims
+from hsym._core.files import write_whole
+
+
+def report(
+    out: Annotated[Path, typer.Option("--out", metavar="FILE", help="The HTML page to write.")],
+    targets: Targets = None,
+    figures: Annotated[bool, typer.Option(help="Draw the figures that go with the claims.")] = True,
+    timeout: ClaimTimeout = None,
+    jobs: Jobs = None,
+    as_json: Json = False,
+) -> None:
+    """Check claims as `verify` does, and write one self-contained HTML page."""
+    from hsym._display.illustrations import illustrations
+    from hsym._display.report import report_page
+
+    findings = run_claims(targets, timeout, jobs)
+    write_whole(out, report_page(findings, illustrations(findings) if figures else {}))
+    if as_json:
+        print_json({"file": str(out), "claims": [finding.to_json() for finding in findings]})
+    else:
+        print(f"Wrote {out}, with {len(findings)} claim{'s' * (len(findings) != 1)}.")
+    raise typer.Exit(exit_status(findings))
+
+
+COMMANDS = [report]

@@ -1,0 +1,74 @@
+"""`hsym.latex`: a result as a lemma with its proof."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from hsym._results.exposition import Block, Grid, Inline, Math, exposition
+from hsym._results.lettering import escape
+from hsym._results.typeset import formula
+from hsym._results.values import Bounds, Derivation
+from hsym._results.verdict import Verdict
+
+_PREAMBLE = r"""\documentclass{article}
+\usepackage{amsmath,amssymb,amsthm}
+\newtheorem{lemma}{Lemma}
+\begin{document}
+"""
+_NOT_LEMMAS = {"refuted": ("False claim", "Counterexample"), "unknown": ("Undecided", "Reason")}
+_LONGEST_DISPLAY = 230  # characters of source that are sure to fit on one line, more or less
+
+
+def latex(thing: Any, *, title: str = "", standalone: bool = False) -> str:
+    r"""A verdict, derivation or bounds as a lemma with its proof; any other expression or text as a formula.
+
+    The lemma needs amsmath, amssymb, amsthm and `\newtheorem{lemma}{Lemma}`. With `standalone` it is a whole document.
+
+    >>> print(latex("relu(x - 1/2)^2"))
+    \left(\left(x - \frac{1}{2}\right)_{+}\right)^{2}
+    """
+    if isinstance(thing, Verdict | Derivation | Bounds):
+        body = _lemma(thing, title)
+    else:
+        from hsym._language.reading import read
+
+        body = formula(read(thing))
+        body = _block(Math(body)) + "\n" if standalone else body
+    return f"{_PREAMBLE}{body}\\end{{document}}\n" if standalone else body
+
+
+def _lemma(result: Verdict | Derivation | Bounds, title: str) -> str:
+    shown = exposition(result)
+    statement, argument = _blocks(shown.statement), _blocks(shown.argument)
+    if shown.status in _NOT_LEMMAS:
+        heading, follows = _NOT_LEMMAS[shown.status]
+        named = f" ({escape(title)})" if title else ""
+        opening = f"\\par\\medskip\\noindent\\textbf{{{heading}{named}.}}"
+        return f"{opening}\n{statement}\n\n\\noindent\\emph{{{follows}.}}\n{argument}\n"
+    named = f"[{{{escape(title)}}}]" if title else ""
+    return f"\\begin{{lemma}}{named}\n{statement}\n\\end{{lemma}}\n\\begin{{proof}}\n{argument}\n\\end{{proof}}\n"
+
+
+def _blocks(blocks: Iterable[Block]) -> str:
+    return "\n".join(map(_block, blocks))
+
+
+def _inline(part: Inline) -> str:
+    if isinstance(part, Math):
+        return f"${part.latex}$"
+    return " " * part.startswith(" ") + escape(part) + " " * (part.endswith(" ") and bool(part.strip()))
+
+
+def _block(block: Block) -> str:
+    if isinstance(block, Math):
+        if len(block.latex) <= _LONGEST_DISPLAY:
+            return f"\\[ {block.latex} \\]"
+        return f"\\begin{{center}}\n$\\displaystyle {block.latex}$\n\\end{{center}}"  # TeX breaks this one into lines
+    if isinstance(block, Grid):
+        header, *rows = (" & ".join(map(_inline, row)) + r" \\" for row in block.rows)
+        start = f"\\renewcommand{{\\arraystretch}}{{1.3}}\\begin{{tabular}}{{{'l' * len(block.rows[0])}}}"
+        return "\n".join(
+            [r"\begin{center}\small", start, header + r" \hline", *rows, r"\end{tabular}", r"\end{center}"]
+        )
+    return "".join(map(_inline, block))

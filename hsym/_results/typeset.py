@@ -1,0 +1,274 @@
+"""Graphs as LaTeX that pdflatex, MathJax and latex2mathml all read."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from fractions import Fraction
+from typing import NamedTuple
+
+from hsym._checker.printer import number
+from hsym._core.graph import BINDERS, FORMULAS, KINKED, ONE, RELATIONS, Node, affine, topological, var
+from hsym._core.walk import free_names
+from hsym._results.lettering import name
+
+IMPLIES, OR, AND, RELATION, SUM, PRODUCT, POWER, ATOM = range(8)
+
+_RELATIONS = {"lt": "<", "le": r"\le", "gt": ">", "ge": r"\ge", "eq": "=", "ne": r"\ne"}
+_FUNCTIONS = {
+    name: f"\\{name}" for name in ["exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh", "max", "min"]
+} | {
+    "asin": r"\arcsin",
+    "acos": r"\arccos",
+    "atan": r"\arctan",
+    "step": r"\operatorname{H}",
+}
+_BIG = {"sum": r"\sum", "product": r"\prod", "maximum": r"\max", "minimum": r"\min"}
+_LARGEST_TREE, _MOST_DEFINITIONS, _LONGEST_SUM, _LONGEST_NUMBER = 200, 8, 16, 40
+
+
+class Piece(NamedTuple):
+    latex: str
+    binding: int
+
+
+def _fenced(inner: str, left: str = "(", right: str = ")") -> str:
+    # TeX can break a line inside plain brackets, and not inside \left and \right.
+    tall = re.search(r"\\(frac|int|sum|prod|begin|left|lvert)", inner) and len(inner) < 200
+    if left == "|":
+        return f"\\left|{inner}\\right|" if tall else f"\\lvert {inner}\\rvert "
+    return f"\\left{left}{inner}\\right{right}" if tall else f"{left}{inner}{right}"
+
+
+def _digits(whole: int) -> str:
+    digits = number(Fraction(whole))
+    zeros = len(digits) - len(digits.rstrip("0"))
+    if zeros >= 7:
+        return f"10^{{{zeros}}}" if digits[:-zeros] == "1" else f"{_digits(whole // 10**zeros)} \\cdot 10^{{{zeros}}}"
+    return digits if len(digits) <= _LONGEST_NUMBER else f"{digits[:6]}\\ldots({len(digits)}\\ \\mathrm{{digits}})"
+
+
+def _juxtaposed(factors: list[str]) -> str:
+    spaced = [
+        f"\\cdot {f}" if i and re.match(r"\d|\\frac", f) else f"\\,{f}" if i and "\\mathrm" in f[:8] else f
+        for i, f in enumerate(factors)
+    ]
+    return " ".join(spaced) or "1"
+
+
+def _units_to_name(nodes: list[Node]) -> set[Node]:
+    size: dict[Node, int] = {}
+    for node in nodes:
+        size[node] = min(_LARGEST_TREE + 1, 1 + sum(size[a] for a in node.args))
+    if max(size.values()) <= _LARGEST_TREE:
+        return set()
+    uses = Counter(argument for node in nodes for argument in node.args)
+    named: set[Node] = set()
+    for node in nodes:
+        size[node] = 1 + sum(size[a] for a in node.args)
+        is_unit = node.op in KINKED or (uses[node] > 1 and node.op != "affine")
+        if uses[node] and node.op not in FORMULAS and size[node] > (3 if is_unit else _LARGEST_TREE // 4):
+            named.add(node)
+            size[node] = 1
+    return named
+
+
+class Typesetter:
+    """In a formula too large to write out, the units get names by layer, and `definitions` spells them out."""
+
+    def __init__(self, *roots: Node) -> None:
+        self.definitions: dict[tuple[int, int], str] = {}
+        self._pieces: dict[Node, Piece] = {}
+        nodes = topological(*roots)
+        self._named = _units_to_name(nodes)
+        taken = {node.data[:1] for node in nodes if node.op in ("var", "call")}
+        bound = {node.args[1].data for node in nodes if node.op in BINDERS}
+        stem = next((letter for letter in "huzt" if letter not in taken), r"\mathrm{unit}")
+        depth: dict[Node, int] = {}
+        widths: Counter[int] = Counter()
+        for node in nodes:
+            self._pieces[node] = piece = self._piece(node)
+            depth[node] = layer = max((depth[a] for a in node.args), default=0) + (node in self._named)
+            if node in self._named:
+                widths[layer] += 1
+                local = ", ".join(map(name, sorted(free_names(node) & bound))) if bound else ""
+                label = f"{stem}_{{{layer},{widths[layer]}}}" + (f"({local})" if local else "")
+                self.definitions[layer, widths[layer]] = f"{label} = {piece.latex}"
+                self._pieces[node] = Piece(label, ATOM)
+
+    def sample(self) -> list[str]:
+        """All the definitions if they are few, else the first of each of the first layers."""
+        places = sorted(self.definitions)
+        few = places if len(places) <= _MOST_DEFINITIONS else [p for p in places if p[1] == 1][: _MOST_DEFINITIONS // 2]
+        return [self.definitions[place] for place in few]
+
+    def __call__(self, node: Node, binding: int = IMPLIES) -> str:
+        piece = self._pieces[node]
+        return piece.latex if piece.binding >= binding else _fenced(piece.latex)
+
+    def _piece(self, node: Node) -> Piece:
+        args = node.args
+        match node.op:
+            case "var":
+                return Piece(name(node.data), ATOM)
+            case "pi":
+                return Piece(r"\pi", ATOM)
+            case "inf":
+                return Piece(r"\infty", ATOM) if node.data > 0 else Piece(r"-\infty", SUM)
+            case "const":
+                return self._sum([(node.data, None)])
+            case "affine":
+                terms: list[tuple[Fraction, Node | None]] = list(zip(node.data[0], args, strict=True))
+                constant = [(node.data[1], None)] if node.data[1] else []
+                return self._sum([*constant, *terms] if terms[0][0] < 0 < node.data[1] else [*terms, *constant])
+            case "mul" | "div":
+                return self._sum([(Fraction(1), node)])
+            case "ipow":
+                return Piece(f"{self(args[0], ATOM)}^{{{node.data}}}", POWER)
+            case "pow":
+                exponent = number(args[1].data) if args[1].op == "const" else self(args[1])
+                return Piece(f"{self(args[0], ATOM)}^{{{exponent}}}", POWER)
+            case "sqrt":
+                return Piece(f"\\sqrt{{{self(args[0])}}}", POWER)
+            case "abs":
+                return Piece(_fenced(self(args[0]), "|"), ATOM)
+            case "relu":
+                return Piece(f"{_fenced(self(args[0]))}_{{+}}", POWER)
+            case "root":
+                powers = [(c, var("t") ** k if k else ONE) for k, c in enumerate(node.data[0]) if c]
+                polynomial = affine(reversed(powers))
+                return Piece(f"\\operatorname{{root}}_{{{node.data[1] + 1}}}({formula(polynomial)})", ATOM)
+            case "piecewise":
+                cases = [
+                    f"{self(value)} & "
+                    + (f"\\text{{if }} {self(condition)}" if condition.args else r"\text{otherwise}")
+                    for value, condition in zip(args[::2], args[1::2], strict=True)
+                ]
+                return Piece(r"\begin{cases}" + r" \\ ".join(cases) + r"\end{cases}", SUM)
+            case op if op in BINDERS:
+                return self._binder(node)
+            case op if op in FORMULAS:
+                return self._formula(node)
+        return self._application(node)
+
+    def _application(self, node: Node) -> Piece:
+        shown = [self(argument) for argument in node.args]
+        if len(shown) > _LONGEST_SUM:
+            shown[3:-1] = [r"\ldots"]
+        word = node.data.__name__ if node.op == "foreign" else node.op
+        match word:
+            case "factorial":
+                return Piece(f"{self(node.args[0], ATOM)}!", POWER)
+            case "binomial":
+                return Piece(f"\\binom{{{shown[0]}}}{{{shown[1]}}}", ATOM)
+            case "floor" | "ceiling":
+                bracket = word.removesuffix("ing")
+                return Piece(_fenced(shown[0], f"\\l{bracket} ", f"\\r{bracket} "), ATOM)
+            case "exp" if len(shown[0]) < 25 and "frac" not in shown[0]:
+                return Piece(f"\\mathrm{{e}}^{{{shown[0]}}}", POWER)
+            case "call" if node.data == "Expectation" and len(shown) == 3:
+                return Piece(f"\\mathbb{{E}}_{{{shown[1]} \\sim {shown[2]}}}" + _fenced(shown[0], "[", "]"), ATOM)
+        head = (
+            name(node.data) if word == "call" else r"\Gamma" if word == "gamma" else _FUNCTIONS.get(word) or name(word)
+        )
+        return Piece(head + (_fenced(", ".join(shown)) if shown else ""), ATOM)
+
+    def _binder(self, node: Node) -> Piece:
+        body, variable, *ends = node.args
+        inner, x, low, high = (
+            self(body, PRODUCT if body.op not in BINDERS else SUM),
+            self(variable),
+            self(ends[0]),
+            self(ends[-1]),
+        )
+        if node.op == "integral":
+            return Piece(f"\\int_{{{low}}}^{{{high}}} {inner} \\, d{x}", SUM)
+        if node.op == "limit":
+            side = f"^{{{node.data}}}" if node.data != "+-" and ends[0].op != "inf" else ""
+            return Piece(f"\\lim_{{{x} \\to {{{low}}}{side}}} {inner}", SUM)
+        if node.op == "derivative":
+            order = f"^{{{node.data}}}" if node.data > 1 else ""
+            derivative = f"\\frac{{d{order}}}{{d{{{x}}}{order}}} {inner}"
+            return Piece(derivative if ends[0] is variable else f"\\left. {derivative} \\right|_{{{x} = {low}}}", SUM)
+        if node.op in ("maximum", "minimum"):
+            return Piece(f"{_BIG[node.op]}_{{{low} \\le {x} \\le {high}}} {inner}", SUM)
+        return Piece(f"{_BIG[node.op]}_{{{x} = {low}}}^{{{high}}} {inner}", SUM)
+
+    def _formula(self, node: Node) -> Piece:
+        args = node.args
+        if node.op in RELATIONS:
+            return Piece(f"{self(args[0])} {_RELATIONS[node.op]} {self(args[1])}", RELATION)
+        if node.op == "integer":
+            return Piece(f"{self(args[0])} \\in \\mathbb{{Z}}", RELATION)
+        if node.op == "not":
+            return Piece(f"\\neg {self(args[0], ATOM)}", RELATION)
+        if node.op == "implies":
+            return Piece(f"{self(args[0], OR)} \\Rightarrow {self(args[1], OR)}", IMPLIES)
+        if not args:
+            return Piece(r"\text{true}" if node.op == "and" else r"\text{false}", ATOM)
+        binding, text = AND if node.op == "and" else OR, ""
+        for before, part in zip((None, *args), args, strict=False):
+            chained = binding == AND and before and {before.op, part.op} <= RELATIONS and before.args[1] is part.args[0]
+            if chained:
+                text += f" {_RELATIONS[part.op]} {self(part.args[1])}"
+            else:
+                text += (f" \\;\\text{{ {node.op} }}\\; " if before else "") + self(part, AND)
+        return Piece(text, binding)
+
+    def _sum(self, terms: list[tuple[Fraction, Node | None]]) -> Piece:
+        signed = [self._term(c, node, alone=len(terms) == 1) for c, node in terms]
+        if len(signed) > _LONGEST_SUM:
+            signed[3:-1] = [("+", Piece(r"\cdots", ATOM))]
+        text = " ".join(f"{sign} {piece.latex}" for sign, piece in signed).removeprefix("+ ")
+        return Piece(text, signed[0][1].binding if len(signed) == 1 and signed[0][0] == "+" else SUM)
+
+    def _term(self, c: Fraction, node: Node | None, *, alone: bool) -> tuple[str, Piece]:
+        """One multiple of a product of quotients, as a single fraction."""
+        above: list[Node] = []
+        below: list[Node] = []
+        stack = [(node, True)] if node else []
+        while stack:
+            part, up = stack.pop()
+            if part in self._named and part in self._pieces:
+                (above if up else below).append(part)
+            elif part.op == "mul":
+                stack += [(a, up) for a in reversed(part.args)]
+            elif part.op == "div" and up:
+                stack += [(part.args[1], False), (part.args[0], True)]
+            elif part.op == "const" and part.data:
+                c *= part.data if up else 1 / part.data
+            elif part.op == "affine" and len(part.args) == 1 and not part.data[1] and part.data[0][0]:
+                c *= part.data[0][0] if up else 1 / part.data[0][0]
+                stack.append((part.args[0], up))
+            else:
+                (above if up else below).append(part)
+        top, bottom = (
+            self._factors(abs(c.numerator), above, bool(below) or c.denominator > 1),
+            self._factors(c.denominator, below, True),
+        )
+        is_tall = len(top) > 70 or any(part.op in BINDERS for part in above)
+        if (below or c.denominator > 1) and not (is_tall and len(bottom) < 30):
+            latex = f"\\frac{{{top}}}{{{bottom}}}"
+        elif below or c.denominator > 1:
+            latex = f"\\frac{{{_digits(abs(c.numerator))}}}{{{bottom}}} {self._factors(1, above, False)}"
+        elif c == 1 and len(above) == 1 and (above[0].op in BINDERS or not alone):
+            latex = self(above[0], SUM if above[0].op in BINDERS else PRODUCT)
+        else:
+            return "-" if c < 0 else "+", Piece(top, ATOM if top.isdigit() else PRODUCT)
+        return "-" if c < 0 else "+", Piece(latex, PRODUCT)
+
+    def _factors(self, whole: int, factors: list[Node], in_fraction: bool) -> str:
+        if whole == 1 and len(factors) == 1 and in_fraction:
+            return self(factors[0])
+        constants_first = sorted(factors, key=lambda f: bool(free_names(f)) or f.op == "call")
+        return _juxtaposed([_digits(whole)] * (whole != 1) + [self(f, PRODUCT) for f in constants_first])
+
+
+def formula(node: Node) -> str:
+    """One formula, with any parts that had to be named after it."""
+    typeset = Typesetter(node)
+    if not typeset.definitions:
+        return typeset(node)
+    shown = typeset.sample()
+    shown += [r"\ldots"] * (len(shown) < len(typeset.definitions))
+    return typeset(node) + r", \;\text{ where }\; " + r",\; ".join(shown)

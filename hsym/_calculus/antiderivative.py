@@ -38,7 +38,7 @@ from hsym._calculus.waves import linearise
 Result = tuple[Expr, Expr]  # (F, remainder), with F' + remainder = f
 
 _BY_PARTS = frozenset({"erf", "log", "atan", "asin", "fermi"})
-_MOST_ROUNDS = 300
+_MOST_ROUNDS = 120
 
 
 def antiderivative(f: Expr, piece: Piece) -> Result:
@@ -46,8 +46,8 @@ def antiderivative(f: Expr, piece: Piece) -> Result:
         primitive, remainder = _Search(piece).integrate(f)
         if is_antiderivative(primitive, f - remainder, piece):
             return primitive, remainder
-    except Undefined:
-        pass  # a formula failed at special parameters, which says nothing about the integral
+    except (Undefined, Unsolved):
+        pass  # a formula that fails, perhaps at special parameters, says nothing about the integral
     return ZERO, f
 
 

@@ -220,6 +220,8 @@ class Expander:
     def _function(self, a: Atom) -> Series:
         if a.op == "parity":
             return Series((), UNIT)
+        if a.op == "floor":
+            return self.add(self.expand(a.arg), Series((), UNIT))
         if a.op not in ("base", "log", "sin", "cos", "asin", "atan", "erf", "gamma", "fermi"):
             raise Unsolved(f"nothing is known about the growth of {a.data if a.op == 'call' else a.op}")
         u = self.expand(a.arg)

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from hsym._calculus.case import Case
+import contextlib
+
+from hsym._calculus.case import Body, Case, Undefined
 from hsym._calculus.derivatives import expand_derivative
 from hsym._calculus.evaluate import Evaluator
 from hsym._calculus.integrals import End, integrate
+from hsym._calculus.interchange import limit_inside
 from hsym._calculus.limits import one_sided, two_sided
 from hsym._calculus.sums import extreme, multiplication, summation
 from hsym._calculus.terms import Expr, Unsolved
@@ -23,20 +26,28 @@ class Calculator(Evaluator):
 
         ends = [self._end(end) for end in node.args[2:]]
         if node.op == "limit":
-            (point,) = ends
-            if not isinstance(point, Expr):
-                return one_sided(body, None, point, case)
-            return (
-                two_sided(body, point, case)
-                if node.data == "+-"
-                else one_sided(body, point, int(f"{node.data}1"), case)
-            )
+            return self._limit(node, body, ends[0])
         lower, upper = ends
         if node.op in ("maximum", "minimum"):
             if not isinstance(lower, Expr) or not isinstance(upper, Expr):
                 raise Unsolved("a Maximum or Minimum is over an infinite range")
             return extreme(body, lower, upper, 1 if node.op == "maximum" else -1, case)
         return {"integral": integrate, "sum": summation, "product": multiplication}[node.op](body, lower, upper, case)
+
+    def _limit(self, node: Node, body: Body, point: End) -> Expr:
+        try:
+            if not isinstance(point, Expr):
+                return one_sided(body, None, point, self.case)
+            if node.data == "+-":
+                return two_sided(body, point, self.case)
+            return one_sided(body, point, 1 if node.data == "+" else -1, self.case)
+        except Unsolved:
+            if (found := limit_inside(node)) is not None:
+                with contextlib.suppress(Undefined):
+                    self.value(found[1])
+                    self.case.work.notes["The limit passes under the integral, by dominated convergence."] = None
+                    return self.value(found[0])
+            raise
 
     def _end(self, node: Node) -> End:
         return int(node.data) if node.op == "inf" else self.value(node)

@@ -12,7 +12,7 @@ from hsym._calculus.case import Body, Case
 from hsym._calculus.factoring import normal, reciprocal
 from hsym._calculus.shapes import common_slope
 from hsym._calculus.sweep import Piece
-from hsym._calculus.terms import HALF, OVER_PI, PI, ZERO, Expr, all_atoms, coefficients, depends, linear, split_by
+from hsym._calculus.terms import HALF, ONE, OVER_PI, PI, ZERO, Expr, all_atoms, coefficients, depends, linear, split_by
 from hsym._calculus.waves import WAVES
 
 
@@ -48,6 +48,8 @@ def changes(f: Expr, piece: Piece) -> Iterator[Change]:
             break
     if (slope := common_slope(f, x, ("exp",), outer)) is not None and not any(a is x for a in f.atoms):
         yield Change(fn.exp(slope * x.expr, piece), lambda case, t: fn.log(t, case) * reciprocal(slope))
+    if any(a.op == "log" for a in atoms) and (x, -1) in powers and piece.sign(x.expr) > 0:
+        yield _log_of_line((ONE, ZERO), fn.log(x.expr, piece))
     for a in atoms:
         if a.op == "log" and (line := linear(a.arg, x)) and not outer.is_zero(line[0]):
             yield _log_of_line(line, a.expr)

@@ -129,7 +129,8 @@ def formal_shift(e: Expr, k: Atom, step: int) -> Expr:
     def of_power(monomial: Monomial) -> Iterator[Expr]:
         for a, j in monomial:
             if a is k or a.op == "base":
-                yield raised(k.expr + step if a is k else formal_shift(a.arg, k, step), j)
+                base = k.expr + step if a is k else formal_shift(a.arg, k, step)
+                yield _whole_power(base, int(j)) if j.denominator == 1 else raised(base, j)
             elif a.op not in ("exp", "parity"):
                 yield term([(atom(a.op, *(formal_shift(u, k, step) for u in a.args), data=a.data), j)])
             else:

@@ -10,7 +10,21 @@ from hsym._calculus import elementary as fn
 from hsym._calculus.case import Case, Undefined
 from hsym._calculus.factoring import factor, normal, reciprocal
 from hsym._calculus.signs import plain_signs
-from hsym._calculus.terms import HALF, ONE, PI, ZERO, Expr, Unsolved, as_expr, atom, product, raised, split, total, variable
+from hsym._calculus.terms import (
+    HALF,
+    ONE,
+    PI,
+    ZERO,
+    Expr,
+    Unsolved,
+    as_expr,
+    atom,
+    product,
+    raised,
+    split,
+    total,
+    variable,
+)
 from hsym._core.definedness import foreign_name
 from hsym._core.graph import BINDERS, KINKED, RELATIONS, Node, topological
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import inspect
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import FrameType
 
 from hsym._calculus.antiderivative import is_antiderivative
 from hsym._calculus.evaluate import Evaluator
@@ -22,7 +24,13 @@ def _interrupted_at(deadline: Deadline) -> Iterator[None]:
     if sys.getprofile() is not None:  # someone is profiling
         yield
         return
-    sys.setprofile(lambda *_: deadline.check())
+
+    def poll(frame: FrameType, event: str, _: object) -> None:
+        # An exception raised while a generator is being closed would be printed and lost.
+        if event == "call" and not frame.f_code.co_flags & inspect.CO_GENERATOR and frame.f_code.co_name != "remove":
+            deadline.check()
+
+    sys.setprofile(poll)
     try:
         yield
     finally:

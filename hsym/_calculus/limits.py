@@ -60,7 +60,7 @@ class Germ(Inner):
         try:
             return self.step_to_floor(e, self.outer.floor(self.limit(e)))
         except Divergent:
-            raise Unsolved("a periodic or stepped function has infinitely many kinks near the limit") from None
+            return atom("floor", normal(e)).expr
 
     def limit(self, e: Expr) -> Expr:
         def value(expander: Expander, series: Series) -> Expr:

@@ -12,7 +12,7 @@ from hsym._calculus.case import ALL_SIGNS, Split, Undefined, Work
 from hsym._calculus.factoring import factor, normal, reciprocal, vanishes
 from hsym._calculus.oracle import RELATION_OF_SIGN, Oracle
 from hsym._calculus.signs import Reasoner, plain_signs
-from hsym._calculus.terms import Atom, Expr, Unsolved, as_expr, atom, linear
+from hsym._calculus.terms import Atom, Expr, Unsolved, as_expr, atom, common_measure, linear
 from hsym._calculus.waves import WAVES
 from hsym._core.graph import FALSE, Node, compare
 from hsym._core.walk import variables
@@ -103,6 +103,8 @@ class Parameters(Reasoner):
     def _ask(self, e: Expr) -> frozenset[int]:
         if e not in self._possible:
             signs = self._inherited.get(e, ALL_SIGNS) & plain_signs(e)
+            if (offset := e.terms.get(())) and (moving := e - offset).is_whole and moving:
+                signs -= {0} if offset % common_measure(moving.terms.values()) else set()
             if len(signs) > 1 and not self._has_free_direction(e):
                 # Contradictory facts leave no sign, and then any answer is right.
                 signs = self.oracle.signs(e.node, sorted(signs)) or frozenset({max(signs)})

@@ -40,7 +40,7 @@ _TAME = KINKED | FORMULAS | {"var", "affine", "mul", "max", "min", "piecewise"}
 _TAME |= {"erf", "sin", "cos", "tanh", "sigmoid", "softplus", "atan"}
 
 
-def _factors(node: Node) -> list[Node]:
+def factors_of(node: Node) -> list[Node]:
     found, pending = [], [node]
     while pending:
         node = pending.pop()
@@ -64,7 +64,7 @@ def chained(node: Node) -> list[Node]:
     chain = []
     while _is_over_line(node):
         chain.append(node)
-        inner = [f for f in _factors(node.args[0]) if _is_over_line(f)]
+        inner = [f for f in factors_of(node.args[0]) if _is_over_line(f)]
         node = inner[0] if len(inner) == 1 else ZERO
     return chain
 
@@ -81,7 +81,7 @@ class NormalMean:
     def of(cls, node: Node, read: Reader) -> NormalMean | None:
         chain = chained(node)
         normals = [link.args[1] for link in chain]
-        factors = [f for link in chain for f in _factors(link.args[0]) if f not in chain]
+        factors = [f for link in chain for f in factors_of(link.args[0]) if f not in chain]
         if len(chain) < 2 or len(set(normals)) < len(chain):
             return None
         own = {z.data for z in normals}

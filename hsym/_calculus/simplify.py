@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterator
 from fractions import Fraction
 
@@ -33,7 +34,9 @@ class _Lenient(Evaluator):
                 return root
         except Unsolved:
             pass
-        if node.op != "piecewise" and node.op not in BINDERS:
+        if node.op == "piecewise" and isinstance(self.case, Parameters):
+            node = prune(node, self.case)
+        elif node.op not in BINDERS:
             node = rebuild(node, [shortest([present(self.value(a)), a]) for a in node.args])
         return atom("opaque", data=node).expr
 
@@ -62,6 +65,12 @@ def simplify(node: Node, case: Parameters) -> Node:
         return node
 
 
+def surely(formula: Node, case: Parameters) -> bool:
+    with contextlib.suppress(Split, Unsolved):
+        return Evaluator(case).holds(formula) is True
+    return not case.oracle.may_hold(negate(formula))
+
+
 def prune(node: Node, case: Parameters) -> Node:
     """An outermost Piecewise without the branches that the case rules out, and with the others simplified."""
     if node.op != "piecewise":
@@ -71,7 +80,8 @@ def prune(node: Node, case: Parameters) -> Node:
         holds = truth(condition)
         if holds is not FALSE and case.oracle.may_hold(holds):
             always = not case.oracle.may_hold(negate(holds))
-            kept += [simplify(value, case.region(holds)), TRUE if always else condition]
+            shorter = prune if value.op == "piecewise" else simplify
+            kept += [shorter(value, case.region(holds)), TRUE if always else condition]
             if always:
                 break
         elif case.oracle.may_hold(negate(truth(negate(condition)))):

@@ -9,12 +9,26 @@ from collections.abc import Callable, Iterator
 from hsym._calculus import elementary as fn
 from hsym._calculus.case import Body, Case, Divergent, NeedsWhole, Undefined
 from hsym._calculus.differences import antidifference, families, formal_shift
-from hsym._calculus.factoring import align_gammas, normal, reciprocal, vanishes
+from hsym._calculus.factoring import align_gammas, factor, normal, reciprocal, vanishes
+from hsym._calculus.fourier import fourier_sum
 from hsym._calculus.hypergeometric import hypergeometric_sum
 from hsym._calculus.limits import Germ
 from hsym._calculus.sweep import Piece
-from hsym._calculus.terms import ONE, ZERO, Atom, Expr, Monomial, Unsolved, depends, linear, product, split_by, total
-from hsym._calculus.waves import parity
+from hsym._calculus.terms import (
+    ONE,
+    ZERO,
+    Atom,
+    Expr,
+    Monomial,
+    Unsolved,
+    depends,
+    linear,
+    product,
+    split_by,
+    term,
+    total,
+)
+from hsym._calculus.waves import WAVES, parity
 from hsym._core.graph import Node, compare
 
 _SHORT = 12
@@ -170,13 +184,42 @@ def _without_antidifference(head: Monomial, r: Expr, run: Run) -> Expr:
     case, k = run.outer, run.x
     is_log = len(head) == 1 and head[0][0].op == "log" and head[0][1] == 1
     line = linear(head[0][0].arg, k) if is_log and not depends(r, k) else None
+    if run.right is None and any(a.op in WAVES for a, _ in head):
+        return fourier_sum(head, r, k, run.first, case)
     if line is None or run.right is None or not (side := case.sign(line[0])):
-        return hypergeometric_sum(head, r, k, run.first, run.right, case)
+        try:
+            return hypergeometric_sum(head, r, k, run.first, run.right, case)
+        except Unsolved:
+            return _through_integral(term(head) * r, run)
     # The factors, over their common step, rise by 1 from the least: a ratio of two gammas.
     step, count = line[0] * side, run.right - run.first + 1
     least = (line[0] * (run.first if side > 0 else run.right) + line[1]) * reciprocal(step)
     gammas = fn.log(fn.gamma(least + count, case), case) - fn.log(fn.gamma(least, case), case)
     return r * (count * fn.log(step, case) + gammas)
+
+
+def _through_integral(f: Expr, run: Run) -> Expr:
+    """1/(k + a) is the integral of u**(k + a - 1) from 0 to 1, and absolute convergence lets the sum go inside."""
+    from hsym._calculus.integrals import integrate  # which in turn sums over periods
+
+    case, k = run.outer, run.x
+    lines = (line for g, j in factor(f)[1] if j < 0 and (line := linear(g, k)) and line[0].rational)
+    shift = next((k.expr + offset * reciprocal(slope) for slope, offset in lines), None)
+    if shift is None or run.sign(shift) < 0 or (run.right is None and not Germ(case, whole=True).is_integrable(f)):
+        raise Unsolved("a sum has no closed form that is known")
+    lighter, last = normal(f * shift), 1 if run.right is None else run.right
+
+    def power_series(piece: Case, u: Expr) -> Expr:
+        def body(inner: Case, j: Expr) -> Expr:
+            power = fn.general_power(u, fn.substitute(shift, k, j, inner) - 1, inner)
+            return fn.substitute(lighter, k, j, inner) * power
+
+        return summation(body, run.first, last, piece)
+
+    try:
+        return integrate(power_series, ZERO, ONE, case, changes_left=1)
+    except Undefined:
+        raise Unsolved("a sum has no closed form that is known") from None
 
 
 def _at_last(e: Expr, run: Run) -> Expr:

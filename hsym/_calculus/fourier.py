@@ -1,0 +1,69 @@
+"""Fourier series whose coefficients are rational in the index: they sum to piecewise polynomials, or to logarithms."""
+
+from __future__ import annotations
+
+import math
+from fractions import Fraction
+
+from hsym._calculus import elementary as fn
+from hsym._calculus.case import Case
+from hsym._calculus.differences import step_ratio
+from hsym._calculus.factoring import normal, reciprocal
+from hsym._calculus.rational import partial_fractions
+from hsym._calculus.terms import ONE, PI, ZERO, Atom, Expr, Monomial, Unsolved, atom, depends, linear, term, total
+from hsym._calculus.waves import WAVES
+
+_MOST_SKIPPED = 200
+
+
+def fourier_sum(head: Monomial, r: Expr, k: Atom, left: Expr, case: Case) -> Expr:
+    """The sum from `left` to infinity of growth**k * wave(k) * r(k), where the poles of r are at halves or wholes."""
+    (wave, _), *others = sorted(head, key=lambda power: power[0].op not in WAVES)
+    growth, line = step_ratio(tuple(others), k, case), linear(wave.arg, k)
+    parts = partial_fractions(r, k, case)
+    if (wave, 1) not in head or growth is None or depends(growth, k) or not line or not parts or parts[0]:
+        raise Unsolved("a Fourier series has no closed form that is known")
+    side = case.sign(growth)
+    radius, angle = growth * side, line[0] + (PI if side < 0 else ZERO)
+    if radius != ONE and case.sign(radius - 1) >= 0:
+        raise Unsolved("a Fourier series may not converge")
+    size = fn.substitute(term(others), k, left, case)
+    result, leftovers = ZERO, dict[tuple[int, int], Expr]()
+    for top, pole, n in parts[1]:
+        start = (pole[0] + left).rational
+        if len(pole) > 2 or start is None or start.denominator > 2 or not 0 < start < _MOST_SKIPPED:
+            raise Unsolved("a Fourier series has no closed form that is known")
+        # With j = step * (k + pole), the index runs over all the natural numbers or over the odd ones.
+        step = start.denominator
+        base, theta = fn.power(radius, Fraction(1, step), case), angle / step
+        cos, sin = fn.trigonometric(line[0] * left + line[1] - angle * start, case)
+        scale = top[0] * size * fn.power(radius, -start, case) * step**n
+        for is_sine, weight in enumerate((cos, -sin) if wave.op == "cos" else (sin, cos)):
+            skipped = range(1, int(start * step), step)
+            early = total(base**j * fn.trigonometric(theta * j, case)[is_sine] / j**n for j in skipped)
+            result -= scale * weight * early
+            if radius == ONE and is_sine != n % 2:  # Clausen's functions, which have to cancel
+                leftovers[n, step] = leftovers.get((n, step), ZERO) + scale * weight
+            elif weight:
+                whole = _standard(n, base, theta, case, is_sine=bool(is_sine))
+                even = _standard(n, base**2, theta * 2, case, is_sine=bool(is_sine)) / 2**n if step == 2 else ZERO
+                result += scale * weight * (whole - even)
+    if any(case.signs(c) != {0} for c in leftovers.values()):
+        raise Unsolved("a Fourier series has no closed form that is known")
+    return result
+
+
+def _standard(n: int, radius: Expr, theta: Expr, case: Case, *, is_sine: bool) -> Expr:
+    """The sum over j >= 1 of radius**j * cos(j*theta) / j**n, or the same with sin."""
+    if radius != ONE:
+        if n > 1:
+            raise Unsolved("a Fourier series has no closed form that is known")
+        cos, sin = fn.trigonometric(theta, case)
+        if is_sine:
+            return fn.atan(radius * sin * reciprocal(1 - radius * cos), case)
+        return -atom("log", normal(1 - radius * cos * 2 + radius**2)).expr / 2
+    t = fn.turns(theta) - case.floor(fn.turns(theta))
+    if n == 1 and case.is_zero(t):
+        return ZERO
+    bernoulli = total(t ** (n - j) * (math.comb(n, j) * fn.bernoulli(j)) for j in range(n + 1))
+    return bernoulli * PI**n * Fraction((-1) ** (n // 2 + 1) * 2 ** (n - 1), math.factorial(n))

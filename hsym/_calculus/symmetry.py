@@ -1,0 +1,115 @@
+"""Integrals with a symmetry: they are closed for a few standard parameters, and the user's are put back."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable
+from fractions import Fraction
+
+from hsym._calculus.case import Split, Undefined
+from hsym._calculus.names import LOCAL
+from hsym._calculus.parameters import Parameters
+from hsym._calculus.rotation import NormalMean, directions, dot, in_plane, on_sphere
+from hsym._calculus.simplify import expression_of, prune, simplify, surely
+from hsym._calculus.terms import HALF, Expr, Unsolved, atom_node
+from hsym._core.definedness import domain
+from hsym._core.graph import KINKED, PI, TRUE, ZERO, Node, all_of, compare, make, mul, topological, var
+from hsym._core.walk import free_names, linear_form, operators, replace, substitute, variables
+
+Close = Callable[[Node, Parameters], Node]
+
+SWITCHES = KINKED | {"max", "min", "piecewise"}
+
+
+def rotated(node: Node, case: Parameters, close: Close) -> Node | None:
+    """The closed form of a mean over a normal vector or a sphere, if turning it leaves fewer variables."""
+
+    def read(part: Node) -> Expr:
+        return expression_of(part, case)
+
+    with contextlib.suppress(Undefined, Split):
+        mean = NormalMean.of(node, read)
+        if mean is None:
+            return None
+        if unit := mean.without_length():
+            case.work.notes["The sphere's symmetry removes the length of the weight vector."] = None
+            return close(on_sphere(unit, read), case)
+        if radial := mean.in_radius(read):
+            return close(radial, case)
+        forms = mean.linear_forms(read)
+        found = directions(forms) if forms else None
+        if found and _is_worth_turning(found[0]):
+            with contextlib.suppress(Unsolved):
+                return _in_plane(mean, *found, case, close)
+    return None
+
+
+def _is_worth_turning(basis: list[list[Expr]]) -> bool:
+    entries = [c for vector in basis for c in vector if c]
+    if any(LOCAL in name for c in entries for name in c.names) or any(
+        a.op == "opaque" for c in entries for a in c.atoms
+    ):
+        return False
+    on_axis = [vector for vector in basis if sum(map(bool, vector)) == 1]
+    is_standard = any(len(vector) == 2 and not any(c.names for c in vector) for vector in on_axis)
+    return len(on_axis) < len(basis) and not is_standard
+
+
+def _in_plane(
+    mean: NormalMean, basis: list[list[Expr]], weights: dict[Node, list[Fraction]], case: Parameters, close: Close
+) -> Node:
+    """Only the lengths of one or two directions, and the angle between them, matter to a normal vector."""
+    squares = [dot(vector, vector) for vector in basis]
+    *sizes, cosine = (var(f"{stem}{LOCAL}{mean.body.digest.hex()[:6]}") for stem in "abr"[-len(basis) - 1 :])
+    vanishing = [square for square in squares if 0 in case.signs(expression_of(square, case))]
+    facts = [
+        compare("ge" if square in vanishing else "gt", size, 0) for size, square in zip(sizes, squares, strict=True)
+    ]
+    standard = case.region(*facts, compare("le", cosine, 1), compare("ge", cosine, -1))
+    general = close(in_plane(mean, weights, sizes, cosine), standard)
+    case.work.notes["A normal vector is turned so that the integrand depends on at most two coordinates."] = None
+    lengths = {size.data: make("sqrt", square) for size, square in zip(sizes, squares, strict=True)}
+    regular = substitute(general, lengths | {cosine.data: dot(basis[0], basis[-1]) / mul(*lengths.values())})
+    if vanishing and cosine.data in free_names(general):
+        spread = all_of(*(compare("gt", square, 0) for square in vanishing))
+        degenerate = substitute(general, lengths | {cosine.data: ZERO})
+        whole = make("piecewise", regular, spread, degenerate, TRUE)
+        return prune(whole, case) if surely(domain(general), standard) else whole
+    return simplify(regular, case) if surely(domain(regular), case) else regular
+
+
+def free_angle(node: Node, case: Parameters) -> Node | None:
+    """A parameter with no bound that only shifts the phase of waves under a kink, by whole multiples of itself."""
+    if node.op != "integral" or SWITCHES.isdisjoint(operators(node)):
+        return None
+    outside = topological(node, stop=lambda n: n.op in ("sin", "cos"))
+    phases = [linear_form(n.args[0])[0] for n in outside if n.op in ("sin", "cos")]
+    for angle in map(var, sorted(free_names(node))):
+        holding = [phase for phase in phases if angle.data in variables(*phase)]
+        whole = all(phase.get(angle, HALF).denominator == 1 for phase in holding)
+        alone = all(angle.data not in variables(*(set(phase) - {angle})) for phase in holding)
+        shifts = any(node.args[1] in phase for phase in holding)
+        if (
+            angle not in outside
+            and whole
+            and alone
+            and shifts
+            and case.oracle.may_hold(compare("gt", make("abs", angle), 20))
+        ):
+            return angle
+    return None
+
+
+def within_one_turn(node: Node, angle: Node, case: Parameters, close: Close) -> Node:
+    """The value has period 2*pi in `angle`, so it is found for one turn and then repeated."""
+    near = var(f"{angle.data}{LOCAL}turn")
+    one_turn = case.region(compare("ge", near, -PI), compare("le", near, PI))
+    value = close(substitute(node, {angle.data: near}), one_turn)
+    size = make("acos", make("cos", angle))
+    waves = {"cos": make("cos", angle), "sin": make("abs", make("sin", angle))}
+    value = replace(value, {make(op, make("abs", near)): wave for op, wave in waves.items()})
+    even = replace(
+        value,
+        {make("abs", near): size, make("relu", near): (size + near) / 2, make("relu", -near): (size - near) / 2},
+    )
+    return substitute(even, {near.data: angle - 2 * PI * atom_node("floor", [angle / (2 * PI) + Fraction(1, 2)], None)})

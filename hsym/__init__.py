@@ -23,7 +23,7 @@ _HOMES = {
     "_approximation.approximate": "approximate",
     "_ledger": "Claim claim",
     "_display.plots": "plot",
-    "_display.notebook": "load_ipython_extension sliders",
+    "_display.notebook": "load_ipython_extension mark sliders",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
 _MODULES = ("continuous", "figures", "kernels", "networks", "polynomials", "proofs", "rewrite", "splines")
@@ -59,6 +59,7 @@ __all__ = [
     "limits",
     "load",
     "load_ipython_extension",
+    "mark",
     "mex",
     "networks",
     "parse",
@@ -89,7 +90,7 @@ if _typing.TYPE_CHECKING:
         UndecidedError,
     )
     from hsym._core.limits import limits
-    from hsym._display.notebook import load_ipython_extension, sliders
+    from hsym._display.notebook import load_ipython_extension, mark, sliders
     from hsym._display.plots import plot
     from hsym._language.functions import Expectation, Normal, Sphere, Uniform, mex, relu, sigmoid, softplus
     from hsym._language.reading import parse

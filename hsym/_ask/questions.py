@@ -55,11 +55,21 @@ def ask(
         try:
             named = scope.unexpanded()
             shown = tuple(read_formula(h, named) for h in hypotheses)
-            written = Wording(read(subject, named), shown, tuple(scope.definitions_shown()))
+            stated = read(subject, named)
+            written = Wording(stated, shown, _definitions_used([stated, *shown], scope))
         except HsymError:
             pass  # the expanded form is then shown
     shown_given = with_integers(Problem(written.subject, (*written.given, *assumed))).given
     return Question(problem, replace(written, given=shown_given), symbols), scope
+
+
+def _definitions_used(roots: list[Node], scope: Scope) -> tuple[tuple[Node, Node], ...]:
+    definitions = scope.definitions_shown()
+    used: set[str] = set()
+    while fresh := {node.data for node in topological(*roots) if node.op == "call"} - used:
+        used |= fresh
+        roots = [body for head, body in definitions if head.data in fresh]
+    return tuple((head, body) for head, body in definitions if head.data in used)
 
 
 def _assumptions(values: list[Any]) -> tuple[tuple[Node, ...], frozenset[str], dict[str, Any]]:

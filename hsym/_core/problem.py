@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from hsym._core.graph import Node
 
@@ -112,10 +112,18 @@ class Range:
     steps: tuple[Step, ...] = ()
 
 
+class Repair(NamedTuple):
+    """The sharp `constant` of an inequality, the `claim` that has it, and its `kind`, such as "factor"."""
+
+    constant: Node
+    claim: Node
+    kind: str
+
+
 @dataclass(frozen=True)
 class Advice:
-    """Help with a refuted claim: both sides at the witness, where it fails, and (best constant, repaired claim)."""
+    """Help with a refuted claim: both sides at the witness, where it fails, and how to repair it."""
 
     sides: tuple[Node, Node] | None = None
     failure_set: Node | None = None
-    best: tuple[Node, Node] | None = None
+    best: Repair | None = None

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from hsym._core.deadline import Deadline, OutOfTime
 from hsym._core.errors import HsymError
-from hsym._core.graph import BINDERS, RELATIONS, Node, compare, conjuncts, rebuild
-from hsym._core.problem import Advice, Point, Problem
+from hsym._core.graph import BINDERS, RELATIONS, Node, compare, conjuncts, const, rebuild
+from hsym._core.problem import Advice, Point, Problem, Repair
 from hsym._core.walk import free_names, operators, substitute, variables
 from hsym._logic.closing import has_binder
-from hsym._numeric.ball import sign_of
+from hsym._numeric.ball import ball_value, sign_of, to_fraction
 from hsym._numeric.exact import fold
 from hsym._prover.decide import decide, implied
 from hsym._prover.witness import refutes
@@ -30,7 +30,7 @@ def advise(problem: Problem, point: Point, deadline: Deadline) -> Advice:
             (f for f in conjuncts(problem.subject) if refutes(replace(problem, subject=f), point, deadline)), None
         )
         if failing is not None and failing.op in RELATIONS:
-            left, right = (fold(substitute(side, point)) for side in failing.args)
+            left, right = (_plainly(substitute(side, point), deadline) for side in failing.args)
             advice = replace(advice, sides=(left, right))
         if len(variables(problem.subject, *problem.given)) == 1:
             from hsym._prover.extrema import failure_set
@@ -40,6 +40,19 @@ def advise(problem: Problem, point: Point, deadline: Deadline) -> Advice:
         if failing is not None and failing.op in ("le", "lt", "ge", "gt") and free_names(failing):
             advice = replace(advice, best=_best_constant(replace(problem, subject=failing), point, deadline))
     return advice
+
+
+def _plainly(closed: Node, deadline: Deadline) -> Node:
+    """A constant such as sin(pi/2) as the rational that it is, where that can be proved."""
+    closed = fold(closed)
+    ball = ball_value(closed, bits=256)
+    if closed.op == "const" or not abs(ball) < 10**9:
+        return closed
+    guess = const(to_fraction(ball.mid()).limit_denominator(10**6) if abs(ball) > 10**-9 else 0)
+    equal = ball.overlaps(ball_value(guess, bits=256)) and implied(
+        (), compare("eq", closed, guess), deadline.share(0.2)
+    )
+    return guess if equal and equal.status == "proved" else closed
 
 
 def _closed(problem: Problem, deadline: Deadline) -> Problem:
@@ -55,7 +68,7 @@ def _closed(problem: Problem, deadline: Deadline) -> Problem:
     return replace(problem, subject=rebuild(problem.subject, sides)) if len(sides) == 2 else problem
 
 
-def _best_constant(problem: Problem, point: Point, deadline: Deadline) -> tuple[Node, Node] | None:
+def _best_constant(problem: Problem, point: Point, deadline: Deadline) -> Repair | None:
     """The sharp constant and the inequality that has it: as a bound, as a factor, or else as an added term."""
     from hsym._prover.extrema import find_range
 
@@ -71,7 +84,7 @@ def _best_constant(problem: Problem, point: Point, deadline: Deadline) -> tuple[
 
     if not free_names(right):
         best = extreme(left)
-        return None if best is None else (best, compare(op, left, best))
+        return None if best is None else Repair(best, compare(op, left, best), "constant")
     is_multiple = right.op == "affine" and len(right.args) == 1 and not right.data[1]
     if is_multiple or right.op == "abs":
         scaled = right.args[0] if is_multiple else right
@@ -79,10 +92,10 @@ def _best_constant(problem: Problem, point: Point, deadline: Deadline) -> tuple[
             factor = _attained_factor(problem, op, left, scaled, point, deadline.share(0.5))
             factor = factor or extreme(left / scaled, compare("gt", scaled, 0))
             if factor and implied(problem.given, compare(op, left, factor * scaled), deadline).status == "proved":
-                return factor, compare(op, left, factor * scaled)
+                return Repair(factor, compare(op, left, factor * scaled), "factor")
         return None
     gap = extreme(left - right)
-    return None if gap is None else (gap, compare(op, left, right + gap))
+    return None if gap is None else Repair(gap, compare(op, left, right + gap), "term to add")
 
 
 def _attained_factor(

@@ -96,7 +96,7 @@ def _instances(uses: Sequence[Use], targets: Sequence[Node], deadline: Deadline)
 
 def _by_abstraction(problem: Problem, deadline: Deadline, uses: Sequence[Use], allowed: Collection[str]) -> Outcome:
     deadline.attempt("leaving calls and terms of symbolic size uninterpreted")
-    trusts = [("algebra",)]
+    trusts: list[tuple[str, ...]] = [("algebra",)]
 
     def holds(side: Problem) -> bool:
         deadline.check()

@@ -22,6 +22,7 @@ from hsym._core.graph import (
     all_of,
     any_of,
     compare,
+    conjuncts,
     const,
     make,
     mul,
@@ -80,10 +81,8 @@ class Unfolder:
 
     def _require(self, formula: Node, context: Problem, term: Node) -> None:
         if not self._follows(formula, context):
-            raise Obstacle(
-                f"{text_of(term)[:120]} is defined only if {text_of(formula)[:200]}, "
-                "which was not shown to follow from the hypotheses."
-            )
+            needed = text_of(all_of(*conjuncts(drop_whole(formula, context.integers))))[:200]
+            raise Obstacle(f"{text_of(term)[:120]} is defined only if {needed}. Add that to the hypotheses.")
 
     def _require_defined(self, body: Node, context: Problem, term: Node) -> None:
         nodes = topological(body)

@@ -29,7 +29,7 @@ class Gap(Enum):
 
 Value = Fraction | bool | Gap
 
-_AT_ZERO = {"exp": 1, "cos": 1, "cosh": 1, "sigmoid": Fraction(1, 2)} | dict.fromkeys(
+_AT_ZERO: dict[str, Fraction | int] = {"exp": 1, "cos": 1, "cosh": 1, "sigmoid": Fraction(1, 2)} | dict.fromkeys(
     ("erf", "sin", "tan", "asin", "atan", "sinh", "tanh", "asinh", "atanh"), 0
 )
 _LARGEST_FACTORIAL = 20_000
@@ -121,7 +121,7 @@ def _number(node: Node, args: list[Fraction]) -> Fraction | int | Gap:
         case "sqrt":
             return _power(x, Fraction(1, 2))
         case "relu":
-            return max(x, 0)
+            return max(x, Fraction(0))
         case "abs":
             return abs(x)
         case "sign":
@@ -144,7 +144,7 @@ def _number(node: Node, args: list[Fraction]) -> Fraction | int | Gap:
             return Gap.UNDEFINED
         case "log" | "acos" if x == 1:
             return 0
-    return _AT_ZERO.get(node.op, Gap.NOT_RATIONAL) if x == 0 else Gap.NOT_RATIONAL
+    return Fraction(_AT_ZERO[node.op]) if x == 0 and node.op in _AT_ZERO else Gap.NOT_RATIONAL
 
 
 def _dot(coefficients: Sequence[Fraction], values: Sequence[Fraction], constant: Fraction) -> Fraction:

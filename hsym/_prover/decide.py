@@ -194,7 +194,7 @@ def _solve(problem: Problem, deadline: Deadline, instances: Sequence[Instance] =
         step = Step("z3 finds that no real point meets the hypotheses and fails the claim.")
         return Outcome("proved", merge_trusts(["solver"], ["intervals"] if _uses_pi(problem) else []), steps=(step,))
     if search.point is None:
-        return Outcome("unknown", reason="z3 gave no answer.")
+        return Outcome("unknown", reason="The solver z3 gave no answer.")
     if search.relaxed and refutes(problem, _completed(problem, search.point), deadline) is None:
         return Outcome("unknown")
     return Outcome("refuted", point=search.point)

@@ -70,6 +70,7 @@ def _wording(question: Question) -> Wording:
 
 def _of_verdict(verdict: Verdict) -> Exposition:
     outcome = verdict._outcome
+    statement: list[Block]
     if verdict._question is None:
         statement, gist = [[verdict.statement]], ""
     else:
@@ -92,7 +93,10 @@ def _counterexample(verdict: Verdict) -> list[Block]:
     if advice.failure_set:
         blocks += [["It fails exactly where"], Math(formula(advice.failure_set))]
     if advice.best:
-        blocks += [["The best constant is ", _number(advice.best[0]), ":"], Math(formula(advice.best[1]))]
+        blocks += [
+            [f"The best {advice.best.kind} is ", _number(advice.best.constant), ":"],
+            Math(formula(advice.best.claim)),
+        ]
     return blocks
 
 

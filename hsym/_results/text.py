@@ -6,8 +6,9 @@ from collections.abc import Iterable
 
 from hsym._core.graph import Node
 from hsym._core.problem import Point
+from hsym._core.radicals import with_radical
 from hsym._core.rows import text_of
-from hsym._core.walk import free_names, operators
+from hsym._core.walk import free_names, operators, transform
 
 _LONGEST_LINE = 400
 
@@ -30,12 +31,12 @@ def decimal_text(node: Node) -> str:
 
 
 def number_text(node: Node) -> str:
-    decimal = decimal_text(node)
-    return f"{shorten(text_of(node), 200)} ≈ {decimal}" if decimal else text_of(node)
+    text, decimal = text_of(transform(node, with_radical)), decimal_text(node)
+    return f"{shorten(text, 60)} ≈ {decimal}" if decimal else text
 
 
 def point_json(point: Point | None) -> dict[str, str] | None:
-    return None if point is None else {name: text_of(value) for name, value in sorted(point.items())}
+    return None if point is None else {name: text_of(with_radical(value)) for name, value in sorted(point.items())}
 
 
 def point_text(point: Point) -> str:

@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 from hsym._checker.printer import number
 from hsym._core.graph import BINDERS, FORMULAS, KINKED, ONE, RELATIONS, Node, affine, topological, var
+from hsym._core.radicals import with_radical
 from hsym._core.walk import free_names
 from hsym._results.lettering import name
 
 IMPLIES, OR, AND, RELATION, SUM, PRODUCT, POWER, ATOM = range(8)
 
 _RELATIONS = {"lt": "<", "le": r"\le", "gt": ">", "ge": r"\ge", "eq": "=", "ne": r"\ne"}
-_FUNCTIONS = {
-    name: f"\\{name}" for name in ["exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh", "max", "min"]
-} | {
+_FUNCTIONS = {word: f"\\{word}" for word in ("exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh", "max", "min")}
+_FUNCTIONS |= {
     "asin": r"\arcsin",
     "acos": r"\arccos",
     "atan": r"\arctan",
@@ -134,6 +134,8 @@ class Typesetter:
                 return Piece(_fenced(self(args[0]), "|"), ATOM)
             case "relu":
                 return Piece(f"{_fenced(self(args[0]))}_{{+}}", POWER)
+            case "root" if with_radical(node) is not node:
+                return Piece(formula(with_radical(node)), SUM)
             case "root":
                 powers = [(c, var("t") ** k if k else ONE) for k, c in enumerate(node.data[0]) if c]
                 polynomial = affine(reversed(powers))

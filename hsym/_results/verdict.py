@@ -81,7 +81,7 @@ class Verdict(Displayed):
     @property
     def best_constant(self) -> Any:
         """For a refuted inequality, the sharp bound, factor or added term that repairs it, if it was found."""
-        return self._advice.best and self._asked.lift(self._advice.best[0])
+        return self._advice.best and self._asked.lift(self._advice.best.constant)
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:
@@ -96,8 +96,8 @@ class Verdict(Displayed):
         if advice.failure_set:
             steps.append(Step("It fails exactly where", advice.failure_set, text_of(advice.failure_set)))
         if advice.best:
-            best, repaired = advice.best
-            steps.append(Step(f"The best constant is {number_text(best)}:", repaired, text_of(repaired)))
+            best, repaired, kind = advice.best
+            steps.append(Step(f"The best {kind} is {number_text(best)}:", repaired, text_of(repaired)))
         return tuple(steps)
 
     def at(self, **values: Any) -> Application:

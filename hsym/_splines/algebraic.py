@@ -10,7 +10,8 @@ from typing import Any, TypeAlias
 
 from flint import arb, fmpq, fmpq_mat, fmpq_poly
 
-from hsym._core.graph import Node, affine, const, make
+from hsym._core.graph import Node, const, make
+from hsym._core.radicals import with_radical
 from hsym._numeric.ball import precision, real_roots, to_fraction
 
 Number: TypeAlias = "fmpq | Algebraic"
@@ -178,15 +179,8 @@ def to_node(x: Number, *, radicals: bool = False) -> Node:
     """A `const` or a `root`. With `radicals`, a quadratic irrational is written with a square root."""
     if not isinstance(x, Algebraic):
         return const(fraction(x))
-    if not radicals or len(x.coefficients) != 3:
-        return make("root", data=(x.coefficients, x.index))
-    c, b, a = x.coefficients
-    radicand, outside = b * b - 4 * a * c, 1
-    for factor in range(2, 1000):
-        while radicand % (factor * factor) == 0:
-            radicand, outside = radicand // (factor * factor), outside * factor
-    scale = Fraction(outside if x.index else -outside, 2 * a)
-    return affine([(scale, make("sqrt", const(radicand)))], Fraction(-b, 2 * a))
+    root = make("root", data=(x.coefficients, x.index))
+    return with_radical(root) if radicals else root
 
 
 def from_node(node: Node) -> Number:

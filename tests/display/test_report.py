@@ -11,7 +11,7 @@ import hsym, sympy
 @hsym.claim("tent", printed={MARKUP!r}, place={MARKUP!r})
 def _(c):
     c.printed(hsym.prove("|x + y| + |x - y| == 2*max(|x|, |y|)"), {MARKUP!r})
-    c.shows(hsym.prove(hsym.relu(sympy.Symbol({MARKUP!r})) >= 0))
+    c.shows(hsym.prove(hsym.relu(sympy.Symbol({MARKUP!r})) >= sympy.Symbol({MARKUP!r})))
 
 @hsym.claim("false-bound", uses=["tent"])
 def _(c):

@@ -56,6 +56,11 @@ def is_antiderivative(primitive: Expr, f: Expr, piece: Piece) -> bool:
     return vanishes(error) or all(piece.outer.signs(c) == {0} for c in split_by(normal(error), piece.x).values())
 
 
+def _priority(head: Monomial) -> tuple[Fraction, int]:
+    """Parts lower the degree of a head, and raise the order of a polylogarithm."""
+    return sum((abs(Fraction(k)) for _, k in head), Fraction(0)), -sum(a.data or 0 for a, _ in head)
+
+
 class _Search:
     def __init__(self, piece: Piece) -> None:
         self.piece, self.x, self.outer = piece, piece.x, piece.outer
@@ -69,7 +74,7 @@ class _Search:
             if self._rounds > _MOST_ROUNDS:
                 raise Unsolved("integration by parts does not end")
             groups = split(f, lambda a: a.op in _BY_PARTS and depends(a, self.x))
-            head = max(groups, key=lambda m: sum(abs(k) * (9 - (a.data or 0) / 99) for a, k in m))
+            head = max(groups, key=_priority)
             found, left, again = self._with_head(head, groups[head])
             primitive, remainder = primitive + found, remainder + left
             f = f - term(head) * groups[head] + again

@@ -178,7 +178,9 @@ def linear_factors(r: Expr, k: Atom) -> tuple[Expr, list[Expr], list[Expr]]:
             raise Unsolved("a term is not hypergeometric")
         scale *= _whole_power(cs[-1], int(j)) if len(cs) > 1 else raised(f, j)
         if len(cs) > 1:
-            sides[j < 0].extend([polynomial([normal(d * reciprocal(cs[-1])) for d in cs], k.expr)] * abs(int(j)))
+            sides[1 if j < 0 else 0].extend(
+                [polynomial([normal(d * reciprocal(cs[-1])) for d in cs], k.expr)] * abs(int(j))
+            )
     return scale, *sides
 
 

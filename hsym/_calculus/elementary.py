@@ -21,6 +21,7 @@ from hsym._calculus.terms import (
     ZERO,
     Atom,
     Expr,
+    Monomial,
     Unsolved,
     as_expr,
     atom,
@@ -89,7 +90,7 @@ def _magnitudes(e: Expr, case: Case) -> tuple[Fraction, list[tuple[Expr, Rationa
 
 def power(e: Expr, k: Rational, case: Case) -> Expr:
     if k.denominator == 1:
-        if abs(k) > _LARGEST_EXPANSION and len(e.terms) > 1:
+        if abs(int(k)) > _LARGEST_EXPANSION and len(e.terms) > 1:
             raise Unsolved("a power is too high to expand")
         return e ** int(k) if k >= 0 else inverse(e, case) ** -int(k)
     signs = case.signs(e)
@@ -127,7 +128,9 @@ def general_power(base: Expr, exponent: Expr, case: Case) -> Expr:
 def exp(u: Expr, case: Case) -> Expr:
     if has_denominator(u) and normal(u).size < u.size:
         u = normal(u)
-    logs = {m: c for m, c in u.terms.items() if len(m) == 1 and m[0][0].op == "log" and m[0][1] == 1}
+    logs: dict[Monomial, Fraction] = {
+        m: c for m, c in u.terms.items() if len(m) == 1 and m[0][0].op == "log" and m[0][1] == 1
+    }
     return exponential(u - Expr(logs)) * product(power(m[0][0].arg, c, case) for m, c in logs.items())
 
 
@@ -266,7 +269,7 @@ def zeta(n: int) -> Expr:
         import sympy
 
         return atom("foreign", as_expr(n), data=sympy.zeta).expr
-    return PI**n * (abs(bernoulli(n)) * 2 ** (n - 1) / math.factorial(n))
+    return PI**n * (abs(bernoulli(n)) * Fraction(2**n, 2 * math.factorial(n)))
 
 
 def bernoulli(n: int) -> Fraction:

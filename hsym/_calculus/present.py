@@ -216,9 +216,11 @@ def _product(c: Fraction, factors: Iterable[tuple[Expr, Rational]]) -> Node:
     for k in dict.fromkeys(powers.values()):
         bases = [f for f, j in powers.items() if j == k and k]
         sums = [f for f in bases if f.names and (len(f.terms) > 1 or k.denominator > 1)]
-        forms = [graph.mul(*(_power(f, abs(k)) for f in bases))]
+        forms = [graph.mul(*(_power(f, max(k, -k)) for f in bases))]
         if len(sums) > 1 and sum(len(f.terms) for f in sums) < 12 and not any(map(has_denominator, sums)):
-            forms.append(graph.mul(*(_power(f, abs(k)) for f in bases if f not in sums), _power(product(sums), abs(k))))
+            forms.append(
+                graph.mul(*(_power(f, max(k, -k)) for f in bases if f not in sums), _power(product(sums), max(k, -k)))
+            )
         (above if k > 0 else below).append(shortest(forms))
     top, bottom = graph.mul(*above), graph.mul(*below)
     return graph.affine([(c, graph.div(top, bottom))])

@@ -9,7 +9,7 @@ from fractions import Fraction
 
 from hsym._calculus.factoring import normal, reciprocal, vanishes
 from hsym._calculus.present import present, shortest
-from hsym._calculus.terms import Expr, atom_node, split, total
+from hsym._calculus.terms import Expr, as_expr, atom_node, split, total
 from hsym._core.definedness import domain
 from hsym._core.graph import (
     FORMULAS,
@@ -23,7 +23,6 @@ from hsym._core.graph import (
     ZERO,
     Node,
     add,
-    affine,
     const,
     make,
     mul,
@@ -180,30 +179,31 @@ class NormalMean:
         return degrees.get(self.body, 0)
 
 
-def directions(forms: dict[Node, list[Expr]]) -> tuple[list[list[Expr]], dict[Node, list[Fraction]]] | None:
-    """At most two vectors, and each form as a rational combination of them."""
+def directions(forms: dict[Node, list[Expr]]) -> tuple[list[list[Expr]], dict[Node, list[Expr]]] | None:
+    """At most two vectors, and each form as a combination of them with weights that are defined wherever it is."""
     basis: list[list[Expr]] = []
-    combinations: dict[Node, list[Fraction]] = {}
+    combinations: dict[Node, list[Expr]] = {}
     for form, vector in sorted(forms.items(), key=lambda item: sum(c.size for c in item[1])):
         weights = _combination(vector, basis)
         if weights is None:
             basis.append(vector)
-            weights = [Fraction(0)] * (len(basis) - 1) + [Fraction(1)]
+            weights = [as_expr(0)] * (len(basis) - 1) + [as_expr(1)]
         combinations[form] = weights
         if len(basis) > 2:
             return None
     return basis, combinations
 
 
-def _combination(vector: list[Expr], basis: list[list[Expr]]) -> list[Fraction] | None:
+def _combination(vector: list[Expr], basis: list[list[Expr]]) -> list[Expr] | None:
     if not any(vector):
         return []
     options = []
     for i, row in enumerate(basis):
         c, d = next((c, d) for c, d in zip(vector, row, strict=True) if d)
-        if (weight := normal(c * reciprocal(d)).rational) is not None:
-            options.append([Fraction(0)] * i + [weight])
-    options += [list(map(Fraction, signs)) for signs in itertools.product((1, -1), repeat=2)] if len(basis) == 2 else []
+        weight = normal(c * reciprocal(d))
+        if all(k > 0 or not a.names for monomial in weight.terms for a, k in monomial):
+            options.append([as_expr(0)] * i + [weight])
+    options += [list(map(as_expr, signs)) for signs in itertools.product((1, -1), repeat=2)] if len(basis) == 2 else []
     for weights in options:
         if all(
             vanishes(c - total(row[i] * w for row, w in zip(basis, weights, strict=False)))
@@ -224,7 +224,7 @@ def on_sphere(mean: NormalMean, read: Reader) -> Node:
     found = directions(forms) if forms is not None else None
     if found and len(found[0]) == 1 and count > 1:
         w, size = mean.normals[0], make("sqrt", dot(found[0][0], found[0][0]))
-        body = mean.with_forms({form: sum(weights) * size * w for form, weights in found[1].items()})
+        body = mean.with_forms({form: total(weights).node * size * w for form, weights in found[1].items()})
         return mean.scale * sphere_coordinate(body, w.data, const(count))
     if forms is not None and (k := mean.degree()) is not None:
         above, below = (atom_node("gamma", [const(Fraction(n, 2))], None) for n in (count, count + k))
@@ -244,10 +244,15 @@ def on_sphere(mean: NormalMean, read: Reader) -> Node:
     return mean.scale * sphere_coordinate(on_sphere(NormalMean(ONE, shrunk, lower), read), top.data, const(count))
 
 
-def in_plane(mean: NormalMean, combinations: dict[Node, list[Fraction]], sizes: list[Node], cosine: Node) -> Node:
+def in_plane(mean: NormalMean, combinations: dict[Node, list[Expr]], sizes: list[Node], cosine: Node) -> Node:
     """The mean over one or two normals, given the lengths of the directions and the cosine between them."""
     first, second = mean.normals[:2]
     axes = [first, cosine * first + make("sqrt", 1 - cosine**2) * second]
     scaled = [size * axis for size, axis in zip(sizes, axes, strict=False)]
-    body = mean.with_forms({form: affine(zip(weights, scaled, strict=False)) for form, weights in combinations.items()})
+    body = mean.with_forms(
+        {
+            form: add(*(w.node * axis for w, axis in zip(weights, scaled, strict=False)))
+            for form, weights in combinations.items()
+        }
+    )
     return mean.scale * standard_normal_mean(body, mean.normals[: len(sizes)])

@@ -31,6 +31,8 @@ from hsym._calculus.waves import WAVES, cos_sin, linearise, multiple_angle, with
 from hsym._core.graph import Rational, make
 from hsym._numeric.ball import real_roots
 
+_LARGEST_MULTIPLE = 12
+
 
 def _never_negative(a: Atom, k: Rational) -> bool:
     return k % 2 != 1 or a.op in ("abs", "relu", "step") or _positive(a, k)
@@ -126,7 +128,7 @@ class Reasoner(Case):
         if not all(weights.values()):
             return None
         unit = common_measure(weights.values())
-        if max(map(abs, weights.values())) > 12 * unit:
+        if any(abs(c / unit) > _LARGEST_MULTIPLE for c in weights.values()):
             return None
         above = product(a.arg ** int(c / unit) for a, c in weights.items() if c > 0)
         below = product(a.arg ** int(-c / unit) for a, c in weights.items() if c < 0)
@@ -149,7 +151,7 @@ class Reasoner(Case):
         first = waves[0].arg - phases[waves[0]]
         multiples = {a: ratio(a.arg - phase, first) or 0 for a, phase in phases.items()}
         unit = common_measure(multiples.values())
-        if not all(multiples.values()) or max(map(abs, multiples.values())) > 12 * unit:
+        if not all(multiples.values()) or any(abs(c / unit) > _LARGEST_MULTIPLE for c in multiples.values()):
             return None
         images = {a: multiple_angle(first * unit, int(multiples[a] / unit), phases[a])[a.op == "sin"] for a in waves}
         expanded = replace_atoms(f, images)

@@ -56,7 +56,7 @@ def _is_worth_turning(basis: list[list[Expr]]) -> bool:
 
 
 def _in_plane(
-    mean: NormalMean, basis: list[list[Expr]], weights: dict[Node, list[Fraction]], case: Parameters, close: Close
+    mean: NormalMean, basis: list[list[Expr]], weights: dict[Node, list[Expr]], case: Parameters, close: Close
 ) -> Node:
     """Only the lengths of one or two directions, and the angle between them, matter to a normal vector."""
     squares = [dot(vector, vector) for vector in basis]

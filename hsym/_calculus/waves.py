@@ -62,9 +62,9 @@ def cos_sin(u: Expr) -> tuple[Expr, Expr]:
         return cos, -sin
     quarters, phase = math.floor(2 * turns), turns % HALF
     if phase in EXACT_COSINES:
-        c, s = (atom("cos", angle).expr, atom("sin", angle).expr) if angle else (ONE, ZERO)
+        plain_cos, plain_sin = (atom("cos", angle).expr, atom("sin", angle).expr) if angle else (ONE, ZERO)
         phase_cos, phase_sin = EXACT_COSINES[phase], EXACT_COSINES[HALF - phase]
-        cos, sin = c * phase_cos - s * phase_sin, s * phase_cos + c * phase_sin
+        cos, sin = plain_cos * phase_cos - plain_sin * phase_sin, plain_sin * phase_cos + plain_cos * phase_sin
     elif not angle and phase > Fraction(1, 4):
         sin, cos = cos_sin(PI * (HALF - phase))
     else:

@@ -8,6 +8,12 @@ from fractions import Fraction
 import pytest
 from calculus_reference import derived, near_limit, problem_of, value_at
 
+from hsym._calculus.series import series
+from hsym._core.deadline import Deadline
+from hsym._core.definedness import domain
+from hsym._core.graph import ZERO, all_of
+from hsym._numeric.ball import ball_truth, ball_value, to_ball
+
 FIRST, COUNT = int(os.environ.get("HSYM_FIRST_SEED", 0)), int(os.environ.get("HSYM_SEEDS", 12))
 SEEDS = range(FIRST, FIRST + COUNT)
 VALUES = [Fraction(n, 4) for n in (0, 0, 4, -4, 2, -2, 8, 3, -5, 11, -13, 1)]
@@ -107,3 +113,41 @@ def test_sums(seed):
     factors += ["1/((x + 1)*(x + 2))", "min(x, n - x)", "b^(n - x)"]
     body = "*".join(rng.sample(factors, rng.randint(1, 2)))
     check(f"Sum({body}, (x, {rng.choice([0, 0, 1])}, n))", value_at, rng, solved=False)
+
+
+def expression(rng, depth):
+    if not depth:
+        return rng.choice(["a", "b", "a", number(rng), "(a - b)", "(2*a + 1)"])
+    left, right = expression(rng, depth - 1), expression(rng, rng.randrange(depth))
+    if rng.random() < 0.5:
+        return rng.choice([f"({left} + {right})", f"({left} - {right})", f"{left}*{right}", f"({left})/({right})"])
+    names = "relu abs sign exp log sqrt sigmoid softplus tanh erf sin cos atan asin acos cosh"
+    return rng.choice([f"{rng.choice(names.split())}({left})"] * 4 + [f"max({left}, {right})", f"({left})^2"])
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_simplification_keeps_the_value_and_states_the_domain(seed):
+    rng = random.Random(seed)
+    for text in (expression(rng, 4) for _ in range(5)):
+        form, subject = derived(text), problem_of(text).subject
+        for _ in range(6):
+            point = {"a": rng.choice(VALUES), "b": rng.choice(VALUES)}
+            balls = {name: to_ball(value) for name, value in point.items()}
+            expected = ball_value(subject, balls, 200)
+            if expected.is_finite():
+                assert form.value is not None, text
+                assert ball_truth(all_of(*form.conditions), balls, 200) is not False, (text, point)
+                assert ball_value(form.value, balls, 200).overlaps(expected), (text, point)
+            elif form.value is not None and ball_truth(domain(subject), balls, 200) is False:
+                assert not ball_truth(all_of(*form.conditions), balls, 200), (text, point)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_series_is_right_to_its_order_on_both_sides(seed):
+    rng = random.Random(seed)
+    text = expression(rng, 3)
+    form = series(problem_of(text, ["b == 3/4"]), "a", ZERO, 3, Deadline(40))
+    for side in (1, -1) if form.value is not None else ():
+        balls = {"a": to_ball(Fraction(side, 2**80)), "b": to_ball(Fraction(3, 4))}
+        error = ball_value(form.value - problem_of(text).subject, balls, 2000)
+        assert not abs(error) > 2.0**-210, text

@@ -1,0 +1,87 @@
+"""Affine networks: the path of input weights runs straight from each knot vⱼ₋₁ to the next, vⱼ.
+
+Along one piece the argument of g moves at constant speed from p = vⱼ₋₁·x to q = vⱼ·x. So the piece is a unit that
+returns the mean of g over [p, q]. The dimension of x enters only through p and q, and the network is the sum of its
+pieces.
+"""
+
+import hsym
+from hsym import Claim, claim
+
+MEAN = "mean(p, q) = Integral(g(p + t*(q - p)), (t, 0, 1))"
+TANH = "g(s) = tanh(s)"
+LOG_COSH = "log(cosh(q)/cosh(p))/(q - p)"
+
+
+@claim(
+    "affine-lncosh",
+    place="Slide “Piecewise affine approximations”",
+    printed="f(x) = Σ wⱼ ln(cosh(vⱼ·x)/cosh(vⱼ₋₁·x)) / ((vⱼ − vⱼ₋₁)·x) + b",
+    repair="for g = tanh, and where vⱼ·x ≠ vⱼ₋₁·x",
+    origin="text",
+)
+def log_cosh(c: Claim) -> None:
+    """The mean of g over [p, q] is (G(q) − G(p))/(q − p), where G′ = g, and ln cosh is the G of tanh. Where p = q,
+    which is on a whole hyperplane of inputs, the integral is still there and the formula reads 0/0."""
+    c.printed(hsym.prove(f"mean(p, q) == {LOG_COSH}", let=[MEAN, TANH]))
+    other = hsym.prove(f"mean(p, q) == {LOG_COSH}", given=["p != q"], let=[MEAN, "g(s) = (s)_+"])
+    c.shows(other, "The formula is not that of another g.", denied=True)
+
+    piece = "Integral(w*tanh(p + (u - j + 1)*(q - p)), (u, j - 1, j))"
+    found = c.derived(hsym.derive(piece, given=["p != q"]), "Piece j, with its weight w.")
+    c.qualified(hsym.prove(f"{found} == w*{LOG_COSH}", given=["p != q"]))
+
+
+@claim(
+    "affine-removable-singularity",
+    place="Not on the slides; see “Piecewise affine approximations”",
+    printed="As q tends to p, ln(cosh q/cosh p)/(q − p) tends to tanh p, which is an ordinary unit.",
+)
+def removable_singularity(c: Claim) -> None:
+    """The quotient is a difference quotient of ln cosh. About the midpoint m, with the half-width h, it is
+    artanh(tanh m tanh h)/h. That form subtracts no close numbers, so it is the one to compute with near p = q."""
+    found = c.derived(hsym.derive(f"Limit({LOG_COSH}, q, p)"))
+    c.printed(hsym.prove(f"{found} == tanh(p)"))
+
+    centred = "log(cosh(m + h)/cosh(m - h))/(2*h) == atanh(tanh(m)*tanh(h))/h"
+    c.shows(hsym.prove(centred, given=["h != 0"]), "About the midpoint.")
+    series = c.derived(hsym.series("atanh(T*tanh(h))/h", "h", order=6), "With T = tanh m, below the order h⁶.")
+    c.shows(hsym.prove(f"{series} == T - T*(1 - T^2)*h^2/3 + T*(1 - T^2)*(2 - 3*T^2)*h^4/15"))
+
+
+@claim(
+    "affine-other-transfers",
+    place="Not on the slides; see “Piecewise affine approximations”",
+    printed="The mean of g over [p, q] is (G(q) − G(p))/(q − p), with G(s) = ln(1 + eˢ) for the logistic function, "
+    "s₊²/2 for the ramp, and |s| for the sign.",
+)
+def other_transfer_functions(c: Claim) -> None:
+    """Each G is an antiderivative that is continuous across the kink, so one formula covers all signs of p and q.
+    For the sign, the mean depends only on the direction of (p, q). It therefore has no limit at the origin."""
+    for g, antiderivative in (("sigmoid(s)", "log(1 + exp(s))"), ("(s)_+", "(s)_+^2/2"), ("sign(s)", "|s|")):
+        let = [MEAN, f"g(s) = {g}", f"G(s) = {antiderivative}"]
+        c.printed(hsym.prove("mean(p, q) == (G(q) - G(p))/(q - p)", given=["p != q"], let=let))
+
+    sign = [MEAN, "g(s) = sign(s)"]
+    c.shows(hsym.prove("mean(p, q) == (p + q)/(|p| + |q|)", given=["|p| + |q| > 0"], let=sign), "Also where p = q.")
+    rays = "mean(r, r) == 1 and mean(-r, r) == 0 and mean(-r, 3*r) == 1/2"
+    c.shows(hsym.prove(rays, given=["r > 0"], let=sign), "Three values along three rays into the origin.")
+
+
+@claim(
+    "affine-more-expressive",
+    place="First “Summary” slide, item 2",
+    printed="Some forms of the path give more powerful networks than the usual ones.",
+    uses=["affine-lncosh"],
+)
+def more_expressive(c: Claim) -> None:
+    """A piece whose knots are equal is an ordinary unit, and pieces of weight 0 join such units, so affine networks
+    can do all that ordinary ones can. They can do more. The piece from v = 0 to v = 1 is ln cosh(x)/x, and its
+    distance from its limit, times x, tends to ln 2. For a tanh unit that product tends to 0, and so it does for
+    every finite sum of them."""
+    c.printed(hsym.prove("mean(p, p) == tanh(p)", let=[MEAN, TANH]), "Every ordinary unit is a piece.")
+    slow = "Limit(x*(1 - log(cosh(x))/x), x, oo) == log(2)"
+    c.printed(hsym.prove(slow), "One piece nears 1 as slowly as 1/x.")
+    far = "far = Piecewise((tanh(b), v == 0), (sign(v), true))"
+    fast = "Limit(x*w*(far - tanh(v*x + b)), x, oo) == 0"
+    c.printed(hsym.prove(fast, let=[far]), "Every ordinary unit nears its limit faster.")

@@ -1,0 +1,61 @@
+"""From a sum over hidden units to an integral along a path of weights: the first slides of the talk.
+
+A network with one hidden layer is f(x) = Σ wⱼ g(vⱼ·x) + b. The talk replaces the index j by a real number u, so that
+the input weights become a path v(u). A function written as `h(s)` in a `let`, with no body, is arbitrary.
+"""
+
+import hsym
+from hsym import Claim, claim
+
+
+@claim(
+    "universal-approximation",
+    place="Slide “Neural networks are universal approximators”",
+    printed="One hidden layer of squashing units comes arbitrarily close to any function.",
+)
+def universal_approximation(c: Claim) -> None:
+    """The theorem says less than the slide. It gives uniform approximation of continuous functions on compact sets,
+    and its units have biases. Both limits are real. A tanh network is bounded, so it cannot follow x on the whole
+    line. Without hidden biases it is a constant plus an odd function, so it cannot follow x² even on [−1, 1]."""
+    c.cites(
+        "Hornik, Stinchcombe and White, 1989: networks of squashing units with biases are dense in the continuous "
+        "functions on a compact set"
+    )
+    one_unit = hsym.prove("|10*tanh(x/10) - x| <= 1/300", given=["-1 <= x <= 1"])
+    c.shows(one_unit, "An instance: one unit follows x on [−1, 1].")
+
+    bounded = hsym.prove("-w < w*tanh(v*x + t) < w", given=["w > 0"])
+    c.shows(bounded, "Each unit is bounded, and so is a finite sum of them.")
+
+    unbiased = ["w(j)", "v(j)", "f(x) = b + Sum(w(j)*tanh(v(j)*x), (j, 1, n))"]
+    parity = c.shows(hsym.induct("f(1) + f(-1) == 2*f(0)", on="n", let=unbiased), "Without hidden biases.")
+    misses = hsym.prove("max(|f(-1) - 1|, |f(0)|, |f(1) - 1|) >= 1/2", given=["n >= 0"], let=unbiased, using=[parity])
+    c.shows(misses, "So such a network misses x² by 1/2 at one of three points.")
+
+
+@claim(
+    "finite-net-as-integral",
+    place="Slide “v for usual neural networks”",
+    printed="Every network Σ wⱼ g(vⱼ·x) + b is ∫ g(v(u)·x) du + b, for a piecewise constant path v.",
+    repair="if g is odd, or if no wⱼ is negative",
+    origin="text",
+)
+def finite_network_as_integral(c: Claim) -> None:
+    """The integral has no output weights: a path gives a unit the weight |wⱼ| by resting on it for that long. A
+    length is never negative, so the sign of wⱼ must go into vⱼ, and only an odd g lets it through. With ramps, every
+    such integral is convex in x, and the network −x₊ is not."""
+    ramps = ["length(j)", "v(j)", "t(j)", "F(x) = b + Sum(|length(j)|*(v(j)*x + t(j))_+, (j, 1, n))"]
+    convex = c.shows(hsym.induct("F(-1) + F(1) >= 2*F(0)", on="n", let=ramps), "Any path of n pieces, with ramps.")
+    no_path = hsym.prove("F(-1) != 0 or F(0) != 0 or F(1) != -1", given=["n >= 0"], let=ramps, using=[convex])
+    c.printed(no_path, "For g(s) = s₊, no path gives the one-unit network −x₊ at x = −1, 0 and 1.", denied=True)
+
+    # Each piece starts where the one before it ends, and gives one unit. Here z stands for vⱼ·x.
+    one_piece = "Integral(g(sign(w)*z), (u, start, start + |w|)) == w*g(z)"
+    c.qualified(hsym.prove(one_piece, let=["h(s)", "g(s) = h(s) - h(-s)"]), "Any odd g, and any weight.")
+    c.qualified(hsym.prove(one_piece, given=["w >= 0"], let=["g(s)"]), "Any g, and a weight that is not negative.")
+
+    path = "v(u) = Piecewise((1, u < 2), (-2, u < 5), (-5, true))"
+    example = "Integral(tanh(v(u)*x), (u, 0, 11/2)) == 2*tanh(x) - 3*tanh(2*x) + tanh(-5*x)/2"
+    c.shows(hsym.prove(example, let=[path]), "The weights 2, −3 and 1/2 as one path of length 11/2.")
+    logistic = hsym.prove("w*sigmoid(z) == |w|*sigmoid(-z) + w", given=["w < 0"])
+    c.shows(logistic, "The logistic function is odd up to a constant, which goes into b.")

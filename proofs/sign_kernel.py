@@ -1,0 +1,136 @@
+"""The kernel of all sign units at once, in the five steps of the talk's appendix.
+
+K(x, y) = ∫ sign(v·x + b) sign(v·y + b) dv db, with v on the unit sphere of Rᵈ and b in [−M, M]. Until the last step
+v is fixed, and the two points enter only as p = v·x and q = v·y.
+"""
+
+import hsym
+from hsym import Claim, claim
+from hsym.kernels import is_kernel, sign
+
+OVER_THE_BIAS = "I(p, q) = Integral(sign(p + b)*sign(q + b), (b, -M, M))"
+IN_RANGE = ["|p| <= M", "|q| <= M"]
+
+
+@claim("sign-scale-invariance", place="Slide “Computing ∫”, step 1", printed="sign(cz) = sign(z) for c > 0")
+def scale_invariance(c: Claim) -> None:
+    """A sign unit sees only the direction of its weights. So nothing is lost by keeping v on the unit sphere."""
+    c.printed(hsym.prove("sign(c*z) == sign(z)", given=["c > 0"]))
+
+
+@claim("sign-product", place="Slide “Computing ∫”, step 2", printed="sign(p + b) sign(q + b) = sign((p + b)(q + b))")
+def product_of_signs(c: Claim) -> None:
+    """The sign is multiplicative, at 0 too. The slide leaves out the outer brackets on the right; we read the sign
+    as applying to the whole product."""
+    c.printed(hsym.prove("sign(p + b)*sign(q + b) == sign((p + b)*(q + b))"))
+
+
+@claim(
+    "sign-negative-interval",
+    place="Slide “Computing ∫”, step 3",
+    printed="For large M, x′vv′y + b = pq + b is negative on an interval of length |p − q|.",
+    repair="It is (p + b)(q + b) that is negative on that length",
+    origin="text",
+)
+def negative_interval(c: Claim) -> None:
+    """The product is negative exactly when −b lies between p and q, which is when the unit separates the two
+    points. The printed pq + b is negative for every b below −pq, on a length that grows with M."""
+    large = [*IN_RANGE, "|p*q| <= M"]
+    length = "Integral(Piecewise((1, h < 0), (0, true)), (b, -M, M))"
+    c.printed(hsym.prove(f"{length} == |p - q|", given=large, let=["h = p*q + b"]))
+    c.shows(hsym.prove(f"{length} == M - p*q", given=large, let=["h = p*q + b"]), "No M is large enough.")
+
+    c.corrected(hsym.prove("(p + b)*(q + b) < 0 iff min(p, q) < -b < max(p, q)"))
+    c.corrected(hsym.prove(f"{length} == |p - q|", given=IN_RANGE, let=["h = (p + b)*(q + b)"]))
+
+
+@claim(
+    "sign-bias-integral",
+    place="Slide “Computing ∫”, step 4",
+    printed="∫ from −M to M of sign(x′vv′y + b) db = 2M − 2|v·(x − y)|",
+    repair="The integrand is sign((p + b)(q + b)), and M ≥ max(|p|, |q|)",
+    origin="text",
+)
+def integral_over_the_bias(c: Claim) -> None:
+    """The integrand is −1 on a length |p − q| and +1 on the rest of the 2M, so the printed value is right. The
+    printed integrand would give 2pq, and a linear kernel. A small M cuts the interval off at ±M."""
+    large = [*IN_RANGE, "|p*q| <= M"]
+    c.printed(hsym.prove("Integral(sign(p*q + b), (b, -M, M)) == 2*M - 2*|p - q|", given=large))
+    c.shows(hsym.prove("Integral(sign(p*q + b), (b, -M, M)) == 2*p*q", given=large), "What it does give.")
+
+    found = c.derived(hsym.derive("Integral(sign((p + b)*(q + b)), (b, -M, M))", given=IN_RANGE))
+    c.corrected(hsym.prove(f"{found} == 2*M - 2*|p - q|", given=IN_RANGE))
+    clipped = "I(p, q) == 2*M - 2*|clip(p, -M, M) - clip(q, -M, M)|"
+    c.shows(hsym.prove(clipped, given=["M > 0"], let=[OVER_THE_BIAS]), "For every M.")
+
+
+@claim(
+    "sign-kernel",
+    place="Slide “Computing ∫”, step 5",
+    printed="K(x, y) = A − B‖x − y‖",
+    repair="for ‖x‖ ≤ M and ‖y‖ ≤ M; then A = 4Mπ^(d/2)/Γ(d/2) and B = 4π^((d − 1)/2)/Γ((d + 1)/2)",
+    origin="text",
+    uses=["sign-product", "sign-bias-integral"],
+)
+def sign_kernel(c: Claim) -> None:
+    """Inside the ball, |v·x| ≤ M for every unit vector v, so step 4 applies. Turn x − y onto the first axis: then
+    v·(x − y) = rw, where r = ‖x − y‖ and w is one coordinate of v. What is left is the mean of |w| over the sphere.
+    Outside the ball the formula keeps falling, and the integral, whose integrand is bounded, cannot. Step 3 asks
+    for a large M, but no one M serves for all points."""
+    on_a_line = [OVER_THE_BIAS, "K(x, y) = I(x, y) + I(-x, -y)"]
+    no_constants = "K(0, 0) != A or K(0, M) != A - B*M or K(0, 2*M) != A - 2*B*M"
+    outside = hsym.prove(no_constants, given=["M > 0"], let=on_a_line)
+    c.printed(outside, "For d = 1 and any M, no A and B fit K(0, y) at y = 0, M and 2M.", denied=True)
+
+    c.cites("Cauchy and Schwarz: |v·x| ≤ ‖v‖‖x‖")
+    c.cites("The unit sphere of Rᵈ has the area 2π^(d/2)/Γ(d/2), and rotations preserve its measure")
+    sizes = ["integer(d)", "d >= 1", "M > 0", "r >= 0"]
+    mean = c.derived(hsym.derive("Expectation(2*M - 2*|r*w|, w, Sphere(d))", given=sizes), "Step 4, averaged over v.")
+    constants = ["A = 4*M*pi^(d/2)/gamma(d/2)", "B = 4*pi^((d - 1)/2)/gamma((d + 1)/2)"]
+    c.qualified(hsym.prove(f"2*pi^(d/2)/gamma(d/2)*({mean}) == A - B*r", given=sizes, let=constants))
+
+    normalised = f"({mean})/(2*M) == 1 - gamma(d/2)/(sqrt(pi)*gamma((d + 1)/2))*r/M"
+    c.shows(hsym.prove(normalised, given=sizes), "With probability measures on v and b.")
+    line = hsym.prove("K(x, y) == 4*M - 4*|x - y|", given=["|x| <= M", "|y| <= M"], let=on_a_line)
+    c.shows(line, "On a line, straight from the definition.")
+
+
+@claim(
+    "sign-kernel-measure",
+    place="Not on the slides; see “Computing ∫”, step 1",
+    printed="With (v, b) uniform on a sphere, the kernel is 1 − 2θ/π, where θ is the angle between (x, 1) and (y, 1). "
+    "That is no function of ‖x − y‖.",
+    uses=["sign-scale-invariance"],
+)
+def another_measure(c: Claim) -> None:
+    """Step 1 allows us to normalise v, and just as well to normalise v and b together. The kernel depends on that
+    choice. As only the direction of (v, b) counts, we may draw it from a standard Gaussian. The two arguments of
+    the signs are then a Gaussian pair with the correlation ρ = cos θ, in any dimension."""
+    c.cites("The direction of a standard Gaussian vector is uniform on the sphere")
+    found = c.derived(hsym.derive("Expectation(sign(s)*sign(t), (s, t), Normal(rho))", given=["-1 <= rho <= 1"]))
+    c.printed(hsym.prove(f"{found} == 1 - 2*acos(rho)/pi", given=["-1 <= rho <= 1"]))
+
+    circle = ["K(x, y) = Expectation(sign(v*x + b)*sign(v*y + b), (v, b), Sphere())"]
+    c.printed(hsym.prove("K(0, 1) < K(1, 2)", let=circle), "Two pairs at the same distance.")
+    c.shows(hsym.prove("K(0, 1) == 1/2 and K(1, 2) == 1 - 2*acos(3/sqrt(10))/pi", let=circle), "Their values.")
+
+
+@claim(
+    "sign-kernel-definiteness",
+    place="Slide “Having all possible input neurons at once”, items 4 to 6",
+    printed="A − B‖x − y‖ is a kernel.",
+    repair="inside the ball ‖x‖ ≤ M; elsewhere only for coefficients that sum to 0",
+    origin="text",
+    uses=["sign-kernel"],
+)
+def definiteness(c: Claim) -> None:
+    """Inside the ball the formula is an inner product of features, and so a kernel. Two points that are far enough
+    apart have an entry below −A, and a negative eigenvalue. If the coefficients sum to 0 then A drops out, and M can
+    be taken as large as the points need. On a line, what is left is a sum of squares, one for each gap."""
+    c.printed(is_kernel("4*M - 4*|x - y|", given=["M > 0"]), "For d = 1.")
+    c.qualified(is_kernel(sign(radius="M"), given=["M > 0", "norm(x) <= M"]))
+    c.qualified(is_kernel("A - B*norm(x - y)", conditional=True, given=["B >= 0"]))
+
+    form = "-2*(a1*a2*|x1 - x2| + a1*a3*|x1 - x3| + a2*a3*|x2 - x3|)"
+    squares = f"{form} == 2*(x2 - x1)*a1^2 + 2*(x3 - x2)*(a1 + a2)^2"
+    c.shows(hsym.prove(squares, given=["x1 < x2 < x3"], let=["a3 = -a1 - a2"]), "Three points on a line.")

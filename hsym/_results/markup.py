@@ -29,7 +29,7 @@ def blocks_html(blocks: Iterable[Block]) -> str:
 
 def _block(block: Block) -> str:
     if isinstance(block, list):
-        return f'<p style="margin:.3em 0">{inline_html(block)}</p>'
+        return f'<p style="margin:0;padding:.2em 0;overflow-x:auto;overflow-y:hidden">{inline_html(block)}</p>'
     if isinstance(block, Grid):
         header, *rows = (
             "".join(f'<{tag} style="text-align:left;padding:.2em .7em">{inline_html([cell])}</{tag}>' for cell in row)

@@ -64,6 +64,7 @@ def exponential_gap(c: Claim) -> None:
     six = hsym.prove("pair(u, v) + pair(v, w) + pair(w, u) == 6*g^2*(u^2 + v^2 + w^2)^2", let=fourth_powers)
     c.printed(six, "Six flat units give all 54 monomials of Figure 5.", denied=True)
 
+    c.cites("Polynomials in disjoint variables multiply their numbers of monomials")
     # A(k) counts the monomials at depth k + 1. Besides PP′ there are |r(k)| others, from P² and P′².
     counts = ["r(k)", "A(0) = 3", "A(k + 1) = A(k)^2 + |r(k)|", "B(0) = 3", "B(k + 1) = B(k)^2"]
     c.qualified(hsym.induct("A(k) >= B(k) >= 0", on="k", let=counts))

@@ -57,6 +57,7 @@ def degree_doubles(c: Claim) -> None:
     c.printed(hsym.prove(f"{found[3]} == 2*n", given=["n == 3"]), f"Three layers give degree {found[3]}.")
     c.shows(hsym.prove(" and ".join(f"{found[n]} == 2^{n}" for n in found)))
 
+    c.cites("The degree of a sum is at most the larger degree, and that of a product is the sum of the degrees")
     most = ["D(0) = 1", "D(n + 1) = 2*D(n)"]
     c.corrected(hsym.induct("D(n) == 2^n", on="n", let=most), "No layer more than doubles the degree.")
     chain = ["s(0, x) = x", "s(n + 1, x) = s(n, x)^2"]
@@ -97,6 +98,7 @@ def flat_count(c: Claim) -> None:
     formula = "factorial(2*d + m - 1)/factorial(m - 1)"
     c.printed(hsym.prove(f"{count} == {formula}", given=["d == 1", "m == 2"]), f"(x + y)² has {count} monomials.")
 
+    c.cites("Stars and bars: monomials in m + 1 variables, counted by the power of the last")
     exactly = ["M(D, m) = factorial(D + m - 1)/(factorial(D)*factorial(m - 1))"]
     c.corrected(hsym.prove("M(D, 1) == 1", given=["integer(D)", "D >= 0"], let=exactly), "One variable.")
     one_more = hsym.induct(

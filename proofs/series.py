@@ -67,6 +67,7 @@ def convergence(c: Claim) -> None:
     """Σ αₙwⁿ converges exactly for |w| ≤ 1. Since |αₙ₊₁| = eₙ − eₙ₊₁, every tail there telescopes to at most e_N, which
     tends to 0. Elsewhere the terms grow in the end. The printed range is thus right for the printed series, whose
     sum is √(1 + u). For the series of |x + t| it is not: u = 1 gives w = 3."""
+    c.cites("The comparison test; and a series whose terms grow diverges")
     series = [*terms(c), "V(0, w) = 1", "V(n + 1, w) = -w*V(n, w)"]
     c.qualified(hsym.induct("T(n, w)*(1 - 2*n) == E(n)*V(n, w)", on="n", let=series), "Here V is (−w)ⁿ.")
     c.qualified(hsym.induct("|V(n, w)| <= 1", on="n", given=["|w| <= 1"], let=series), "So |αₙwⁿ| ≤ eₙ/(2n − 1).")

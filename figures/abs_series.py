@@ -21,11 +21,16 @@ def draw(figure: Figure) -> None:
     domain = hsym.bounds("x", given=[repaired[0].domain])
     panels = [
         (left, printed, (-found.radius, found.radius), f"As printed: the sum is ${sp.latex(found.value)}$"),
-        (right, [series.polynomial for series in repaired], (domain.inf, domain.sup), "Repaired: the sum is $|x + 1|$"),
+        (
+            right,
+            [series.polynomial for series in repaired],
+            (domain.inf, domain.sup),
+            "Repaired: the sum is ${∣}x + 1{∣}$",
+        ),
     ]
     for ax, sums, (low, high), title in panels:
         labels = [f"$N = {order}$" for order in ORDERS]
-        hsym.plot([*sums, "|x + 1|"], ax=ax, box=(-2.75, 1.5), labels=[*labels, "$|x + 1|$"], title=title)
+        hsym.plot([*sums, "|x + 1|"], ax=ax, box=(-2.75, 1.5), labels=[*labels, "${∣}x + 1{∣}$"], title=title)
         ax.lines[-1].set(color="black", linestyle="-", linewidth=0.8)
         ax.axvspan(float(low), float(high), color="0.92", zorder=0, label="converges")
         ax.set_ylim(-0.5, 2.5)

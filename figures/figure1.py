@@ -8,7 +8,7 @@ import hsym
 from hsym import networks
 
 ASPECT = 0.3
-CLAIMS: list[str] = []
+CLAIMS = ["eq1-max-pooling", "convolution-inner-products"]
 
 
 def draw(figure: Figure) -> None:

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 import hsym
 
 ASPECT = 0.33
-CLAIMS = ["lemma2-iterated", "lemma2-duplicate-constant"]
+CLAIMS = ["lemma2-iterated", "fig6-iterated-abs"]
 SMOOTH = {"rstride": 1, "cstride": 1, "linewidth": 0, "antialiased": False, "rasterized": True}
 
 
@@ -19,6 +19,7 @@ def draw(figure: Figure) -> None:
     height = hsym.lambdify(["x", "y", "c1", "c2"], derived)
     constant, shape = derived.as_independent(*derived.free_symbols)
     formula = rf"\dfrac{{{sp.latex(sp.numer(constant))}}}{{{sp.denom(constant)}}}\,{sp.latex(shape)}"
+    formula = formula.replace(r"\left|", "{∣}").replace(r"\right|", "{∣}")  # matplotlib stretches bars unevenly
     figure.suptitle(rf"$\phi(c_1\phi(x) + c_2\phi(y)) = {formula}$", fontsize="large")
 
     x, y = np.meshgrid(*[np.linspace(-1, 1, 101)] * 2)

@@ -8,7 +8,7 @@ import hsym
 from hsym import kernels
 
 ASPECT = 0.32
-CLAIMS: list[str] = []
+CLAIMS = ["arc-cosine-kernel"]
 
 
 def draw(figure: Figure) -> None:

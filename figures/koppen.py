@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from hsym import splines
 
 ASPECT = 0.3
-CLAIMS: list[str] = []
+CLAIMS = ["eq12-kolmogorov"]
 
 
 def draw(figure: Figure) -> None:

@@ -1,5 +1,7 @@
 """Three poolings of the values a and 2 tend to their max as the order grows."""
 
+from typing import Any
+
 import sympy as sp
 from matplotlib.figure import Figure
 
@@ -7,11 +9,12 @@ import hsym
 from hsym.networks import pooling
 
 ASPECT = 0.33
-CLAIMS: list[str] = []
+CLAIMS = ["fig1-lp-pooling", "eq4-softmax", "mex-max-min"]
 
 
 def draw(figure: Figure) -> None:
     a, orders = sp.Symbol("a", real=True), (2, 4, 16)
+    families: list[tuple[Any, str, str]]
     families = [(pooling.lp, "p", "$L_p$ norm"), (pooling.softmax, "n", "Softmax"), (pooling.mex, r"\xi", "Mex")]
     for ax, (family, letter, title) in zip(figure.subplots(1, 3, sharey=True), families, strict=True):
         curves = [*(family(order)(a, 2) for order in orders), pooling.max(a, 2)]

@@ -1,17 +1,17 @@
-"""Linear regions grow exponentially with depth. Each layer of four ramps folds the unit square into quarters. Right: the
-exact counts, against the most that one layer with as many ramps can make."""
+"""Linear regions grow exponentially with depth. Each layer but the last folds the unit square into quarters.
+Right: the exact counts, against the most that one layer with as many ramps can make."""
 
 from matplotlib.figure import Figure
 
 import hsym
 from hsym import splines
 
-ASPECT = 0.3
-CLAIMS: list[str] = []
+ASPECT = 0.28
+CLAIMS = ["montufar-regions"]
 
 
 def draw(figure: Figure) -> None:
-    *squares, growth = figure.subplots(1, 4, width_ratios=[1, 1, 1, 1.25])
+    *squares, growth = figure.subplots(1, 4, width_ratios=[1, 1, 1, 1.15])
     depths = range(1, 6)
     found = [hsym.regions(splines.folding_network(2, [4] * depth), box=[(0, 1), (0, 1)]) for depth in depths]
     for ax, depth, regions in zip(squares, depths, found, strict=False):
@@ -20,6 +20,6 @@ def draw(figure: Figure) -> None:
     ramps = [4 * depth for depth in depths]
     growth.semilogy(ramps, [len(regions) for regions in found], "o-", label="deep")
     growth.semilogy(ramps, [splines.region_bounds(2, [count]).upper for count in ramps], "s--", label="one layer")
-    growth.set(xlabel="ramps", ylabel="regions", xticks=ramps)
-    growth.set_box_aspect(0.8)
+    growth.set(xlabel="ramps", title="Regions", xticks=ramps)
+    growth.set_box_aspect(0.85)
     growth.legend()

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 import hsym
 
 ASPECT = 0.36
-CLAIMS: list[str] = []
+CLAIMS = ["theorem-universal"]
 TARGETS = {r"$\sin 3x$": ("sin(3*x)", 1), r"$\sqrt{x}$": ("sqrt(x)", 1), "$xy$": ("x*y", 2)}
 
 

@@ -47,16 +47,15 @@ def draw_regions(request: Request, cells: Regions) -> None:
 
 
 def count_label(cells: Regions) -> str:
-    return f"{len(cells):,} {'' if cells.labels is None else 'decision '}region{'s' * (len(cells) != 1)}"
+    count = 0 if cells.labels is None else len(set(cells.labels))
+    classes = f" in {count} class{'es' * (count != 1)}" if count else ""
+    return f"{len(cells):,} region{'s' * (len(cells) != 1)}{classes}"
 
 
 def draw_polygons(ax: Any, cells: Regions) -> None:
     polygons, classes = cells.polygons(), cells.labels
     weight = float(np.clip(6 / np.sqrt(len(cells)), 0.05, 0.6))
-    if classes is None:
-        faces = _map_colouring(polygons)
-    else:
-        faces = [class_tint(k) for k in classes]
+    faces = _map_colouring(polygons) if classes is None else [class_tint(k) for k in classes]
     patches = PolyCollection(polygons, facecolors=faces, edgecolors=INK if classes is None else "#555555", lw=weight)
     patches.set_rasterized(len(cells) > _MOST_VECTOR_POLYGONS)
     ax.add_collection(patches)

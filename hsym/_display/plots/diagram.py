@@ -132,7 +132,7 @@ def draw_diagram(request: Request, net: Network) -> None:
         for position, index in enumerate(slots):
             x = (position + 0.5) / len(slots)
             if index is None:
-                ax.plot(x + np.array([-0.2, 0, 0.2]) / widest, [height] * 3, "o", color=GREY, ms=1.5)
+                ax.plot(x + np.array([-0.3, 0, 0.3]) / widest, [height] * 3, "o", color=GREY, ms=1.5)
                 continue
             k, i = unit = units[index]
             places[unit] = (x, height)
@@ -186,12 +186,12 @@ def _draw_edges(ax: Any, edges: list[tuple[Unit, Unit, Any]], places: dict[Unit,
         (values < 0, COLOURS[1], "-" if thin else DASHES[1], "negative weight"),
         (np.isnan(values), GREY, "-", None),
     ]
-    for chosen, colour, dashes, label in kinds:
+    for chosen, colour, dashes, meaning in kinds:
         if chosen.any():
             some = [path for path, keep in zip(paths, chosen, strict=True) if keep]
-            look = {"edgecolors": colour, "linewidths": widths[chosen], "linestyles": [dashes]}
+            look: dict[str, Any] = {"edgecolors": colour, "linewidths": widths[chosen], "linestyles": [dashes]}
             ax.add_collection(PathCollection(some, facecolors="none", alpha=0.7 if thin else 1, zorder=1, **look))
-            ax.plot([], [], color=colour, linestyle=dashes, linewidth=1, label=label)
+            ax.plot([], [], color=colour, linestyle=dashes, linewidth=1, label=meaning)
 
 
 def _write_biases(ax: Any, groups: dict[int, Group], places: dict[Unit, tuple[float, float]]) -> None:
@@ -202,7 +202,8 @@ def _write_biases(ax: Any, groups: dict[int, Group], places: dict[Unit, tuple[fl
         ):
             text = _short(bias)
             signed = text if text.lstrip("$")[0] in "-−" else f"+{text}"
-            ax.annotate(signed, place, (6, 0), textcoords="offset points", va="center")
+            offset, align = ((-6, 2), "right") if place[0] < 0.5 else ((6, 2), "left")
+            ax.annotate(signed, place, offset, textcoords="offset points", ha=align, va="center")
 
 
 def _short(weight: Node) -> str:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hsym._core.errors import InputError
-from hsym._core.graph import FORMULAS
+from hsym._core.graph import FORMULAS, Node
 from hsym._core.walk import substitute, variables
 from hsym._display.plots import results
 from hsym._display.plots.cells import draw_regions
@@ -128,9 +129,8 @@ def _draw(request: Request, thing: Any, through: Any, title: str | None) -> Figu
 
 def _expression_of(item: Any) -> Any:
     item = item.value if isinstance(item, Derivation) else item
-    if isinstance(item, str) or hasattr(item, "is_Number") or hasattr(item, "digest") or hasattr(item, "__float__"):
-        if getattr(item, "ndim", 0) == 0 and not isinstance(item, type):
-            return item
+    if isinstance(item, str | Real | Node) or (hasattr(item, "is_Number") and not isinstance(item, type)):
+        return item
     raise InputError(
         f"hsym cannot draw a {type(item).__name__} here. Give text such as 'relu(x)', a SymPy expression, a list of "
         "those or of kernels, or one Network, Regions, Verdict, Derivation, Bounds or approximation."

@@ -122,8 +122,8 @@ def name_axes(request: Request, window: Mapping[str, Span], *, always: bool = Fa
 def _whole_span(name: str, given: Sequence[Node], marks: Sequence[Node]) -> Span:
     low, high = limits_of(name, given)
     points = [mark.data for mark in marks if mark.op == "const"] or [next((e for e in (low, high) if e), 0)]
-    start = max(min(points) - 6, low) if low is not None else min(points) - 6
-    end = max(start + 10, max(points) + 3)
+    start = max(min(points) - 5, low) if low is not None else min(points) - 5
+    end = max(points) + 2 if marks and max(points) > start else start + (4 if marks else 10)
     return const(start).data, const(end if high is None else max(min(end, high), start + 1)).data
 
 

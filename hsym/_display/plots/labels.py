@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Mapping
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
 from matplotlib.mathtext import MathTextParser
@@ -58,7 +60,10 @@ def formula(node: Node, otherwise: str = "") -> str:
 
 
 def _for_mathtext(tex: str) -> str:
-    tex = tex.replace(r"\limits", "").replace(" / ", "/").replace(r" \operatorname", r"\,\operatorname")
+    tex = tex.replace(r"\limits", "").replace(" / ", "/")
+    tex = re.sub(r"(?<=[\w}]) (?=\\(operatorname|min|max|sin|cos|tan|log))", r"\\,", tex)
+    # The font's own bar stops at the baseline.
+    tex = re.sub(r"\\(left|right)\|", "{∣}", tex) if r"\frac" not in tex else tex
     tex = re.sub(r"(?<![\d.])1(0{5,})(?![\d.])", lambda zeros: f"{{10^{{{len(zeros[1])}}}}}", tex)
     if r"\frac" in tex:  # at full size if there is room, since a label is small to begin with
         return (
@@ -110,13 +115,11 @@ def add_legend(ax: Axes, *, below: bool) -> None:
         return
     figure: Any = ax.figure
     size = FontProperties(size=matplotlib.rcParams["legend.fontsize"]).get_size_in_points()
-    room, widths = 0.84 * figure.get_figwidth() * 72 / size, [width_of(text) + 3.9 for text in texts]
-    for rows in range(1, len(texts) + 1):
-        if sum(max(widths[k : k + rows]) for k in range(0, len(texts), rows)) <= room and (
-            rows * -(-len(texts) // rows) == len(texts) or max(widths) * -(-len(texts) // rows) <= room
-        ):
-            break
-    under = ax.transAxes + ScaledTranslation(0, -2.8 * matplotlib.rcParams["font.size"] / 72, figure.dpi_scale_trans)
-    columns = -(-len(texts) // rows)
+    room, widths = 0.88 * figure.get_figwidth() * 72 / size, [width_of(text) + 3.9 for text in texts]
+    fitting = (n for n in range(len(texts), 1, -1) if sum(map(max, np.array_split(widths, n))) <= room)
+    rows = math.ceil(len(texts) / next(fitting, 1))
+    columns = math.ceil(len(texts) / rows)
+    lines = 2.8 if ax.get_xlabel() else 1.5 if len(ax.get_xticks()) else 0.3
+    under = ax.transAxes + ScaledTranslation(0, -lines * matplotlib.rcParams["font.size"] / 72, figure.dpi_scale_trans)
     ax.legend(loc="upper center", bbox_to_anchor=(0.5, 0), bbox_transform=under, ncols=columns, borderpad=0)
     figure.set_figheight(figure.get_figheight() + 1.4 * size * rows / 72)

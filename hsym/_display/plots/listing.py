@@ -16,7 +16,7 @@ from hsym._language.reading import read_expression
 from hsym._language.scope import Scope
 from hsym._numeric.ball import ball_value
 from hsym._numeric.exact import fold
-from hsym._splines.pieces import Pieces, is_piecewise, pieces
+from hsym._splines.pieces import Knot, Pieces, pieces
 from hsym._splines.regions import Region, Regions, regions
 from hsym._splines.regions.reading import NotLinear
 from hsym.networks import Network
@@ -48,12 +48,12 @@ def summarise(
     node = fold(read_expression(thing, Scope.build(let)))
     names = variables(node)
     box = box_for(len(names) or 1)
-    if len(names) != 1 or (box is not None and (len(box) != 1 or (isinstance(box, Mapping) and [*box] != names))):
+    if isinstance(box, Mapping) and (missing := [name for name in names if name not in box]):
+        raise InputError(f"The box has no range for {missing[0]}. Add one, as in --box {missing[0]}=-1,1.")
+    if len(names) != 1 or (box is not None and len(box) != 1):
         return _of_regions(regions(node, box), everything)
     [name] = names
     ends = [_end(end) for end in (box[name] if isinstance(box, Mapping) else box[0])] if box else [None, None]
-    if not is_piecewise(node):
-        regions(node, box)  # which says what it is that has no exact pieces
     found = pieces(node, name, *ends)
     if box is not None and all(end is not None and end.op == "const" for end in ends):
         try:
@@ -136,12 +136,13 @@ def _of_pieces(node: Node, name: str, found: Pieces, everything: bool) -> Summar
             keys = {"min": "inf", "max": "sup", "argmin": "argmin", "argmax": "argmax"}
             summary["extrema"] = [{key: extremes[source] for key, source in keys.items()}]
         if linear and _is_continuous(found):
-            summary["lipschitz"] = text_of(const(max(abs(sum(piece.numerator[1:])) for piece in found)))
+            summary["lipschitz"] = text_of(const(max(abs(sum(piece.numerator[1:], Fraction(0))) for piece in found)))
     if everything or len(found) <= _FEW:
         summary["pieces"] = [
             {"map": [_optional(piece.expression)], "vertices": [[text_of(piece.lower)], [text_of(piece.upper)]]}
             for piece in found
         ]
+    if summary["pieces"] and not _is_continuous(found):
         summary["knots"] = [{"at": text_of(knot.at), "value": _optional(knot.value)} for knot in found.knots]
     return summary
 
@@ -150,14 +151,12 @@ def _optional(node: Node | None) -> str | None:
     return None if node is None else text_of(node)
 
 
-def _is_continuous(lines: Pieces) -> bool:
-    values = {knot.at: knot.value for knot in lines.knots}
-    return all(
-        end.op == "const" and values[end] is const(sum(c * end.data**k for k, c in enumerate(piece.numerator)))
-        for piece in lines
-        for end in (piece.lower, piece.upper)
-        if end.op != "inf"
-    )
+def _is_continuous(found: Pieces) -> bool:
+    if any(piece.expression is None or len(piece.denominator) > 1 for piece in found):
+        return False
+    values = {knot.at: knot.value for knot in found.knots}
+    ends = [(piece, end) for piece in found for end in (piece.lower, piece.upper) if end.op != "inf"]
+    return all(Knot(end, piece._value).value is values[end] for piece, end in ends)
 
 
 # ---- As text ----
@@ -165,7 +164,7 @@ def _is_continuous(lines: Pieces) -> bool:
 
 def _short(exact: str | None) -> str:
     """A long number, or a linear form with long coefficients, to six digits after `≈`."""
-    if exact is None or max(map(len, exact.split())) <= _LONG:
+    if exact is None or (max(map(len, exact.split())) <= _LONG and "CRootOf" not in exact):
         return exact or "undefined"
     node = read_expression(exact)
     if not free_names(node):

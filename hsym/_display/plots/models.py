@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from decimal import ROUND_CEILING, Context
 from fractions import Fraction
 from typing import Any
 
@@ -13,13 +14,13 @@ from hsym._display.plots.cells import draw_regions, output_labels
 from hsym._display.plots.curves import draw_traces, name_curves
 from hsym._display.plots.diagram import draw_diagram
 from hsym._display.plots.functions import Functions, draw_functions, name_axes
-from hsym._display.plots.labels import formula, name_label, number
+from hsym._display.plots.labels import formula, name_label
 from hsym._display.plots.plane import draw_plane
-from hsym._display.plots.windows import estimated_regions, require_few
-from hsym._display.plots.request import Request, Span, is_list, read_value
+from hsym._display.plots.request import Request, Span, is_list
 from hsym._display.plots.sheets import draw_field
 from hsym._display.plots.style import GREY
 from hsym._display.plots.tracing import Array, Trace, sample, trace
+from hsym._display.plots.windows import estimated_regions, require_few
 from hsym._numeric.compile import compile_nodes
 from hsym._splines.regions import regions
 from hsym._splines.regions.reading import NotLinear
@@ -102,17 +103,18 @@ def draw_approximation(request: Request, approximation: Any) -> None:
         raise InputError("An approximation is drawn in one or two variables, without `at`. Plot its .network instead.")
     own = dict(zip(names, approximation._box, strict=True))
     window = Request(None, request.ax, own).spans(names) | request.spans(names)
-    bound, compiled = read_value(approximation.error_bound, request.scope), compile_nodes(names, [target])
+    compiled = compile_nodes(names, [target])
+    bound = Context(prec=3, rounding=ROUND_CEILING).divide(approximation.error_bound.p, approximation.error_bound.q)
 
     def error(*inputs: Array) -> Array:
         return np.asarray(_values(net, *inputs) - compiled(*inputs)[0])
 
-    title = f"{sum(approximation.widths):,} ramps, error at most {number(bound)}"
+    title = f"{sum(approximation.widths):,} ramps, error at most {float(bound):g}"
     if len(names) == 2:
         if request.kind == "function":
             draw_field(request, lambda x, y: _values(net, x, y), window, "network")
         else:
-            draw_field(request, error, window, f"network − ({formula(target, '$f$')})")
+            draw_field(request, error, window, "error of the network")
         request.ax.set_title(title)
         return
     request.kind_among("An approximation in one variable", "curve", "function")

@@ -19,7 +19,6 @@ from hsym._splines.regions import regions
 from hsym.networks import Network
 
 _WHOLE = dict.fromkeys("st", OVERVIEW)
-_PIXELS = 100
 
 
 def draw_plane(request: Request, net: Network, through: Sequence[Any], shape: Sequence[int]) -> None:
@@ -33,7 +32,7 @@ def draw_plane(request: Request, net: Network, through: Sequence[Any], shape: Se
         _mark_inputs(overview, through, shape)
     ax = request.axes(aspect=0.8)
     draw_polygons(ax, activation.decisions())
-    ax.set_title(f"{len(activation):,} regions, exact")
+    ax.set_title(f"{len(activation):,} linear regions, exact")
     if window == _WHOLE:
         _mark_inputs(ax, through, shape)
     handles, texts = ax.get_legend_handles_labels()
@@ -42,10 +41,13 @@ def draw_plane(request: Request, net: Network, through: Sequence[Any], shape: Se
 
 
 def _draw_overview(ax: Any, net: Network, window: Window) -> None:
-    points, classes = sampled_classes(net, _WHOLE, _PIXELS)
-    tints = to_rgba_array([class_tint(k) for k in classes.ravel()]).reshape(*classes.shape, 4)
+    points, classes = sampled_classes(net, _WHOLE, 61, finer=8)
+    tints = to_rgba_array([class_tint(k) for k in range(classes.max() + 1)])[classes]
     ax.imshow(tints, origin="lower", extent=[*map(float, OVERVIEW * 2)], interpolation="nearest")
-    name_classes(ax, points.reshape(-1, 2), classes.ravel(), np.ones(classes.size))
+    # A class's number goes well inside it, and clear of the three inputs.
+    inner = (classes == [np.roll(classes, shift, axis) for shift in (-25, 25) for axis in (0, 1)]).all(axis=0)
+    clear = inner & (np.abs(points[:, :, None] - CORNERS).max(axis=-1).min(axis=-1) > 0.17)
+    name_classes(ax, points[clear], classes[clear], np.ones(clear.sum()))
     (left, right), (bottom, top) = (map(float, span) for span in window.values())
     ax.add_patch(Rectangle((left, bottom), right - left, top - bottom, fill=False, color="black", linewidth=0.8))
     pointer = {"arrowstyle": "->", "linewidth": 0.6, "color": INK, "shrinkA": 1, "shrinkB": 1}

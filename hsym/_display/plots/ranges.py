@@ -45,7 +45,8 @@ def stairs(node: Node, name: str, span: Span) -> list[Node]:
 
 def limits_of(name: str, given: Sequence[Node]) -> tuple[Fraction | None, Fraction | None]:
     """Bounds on `name` from the hypotheses that hold no other variable, or that are a constant bound on a norm."""
-    lows, highs = [], []
+    lows: list[Fraction] = []
+    highs: list[Fraction] = []
     for hypothesis in conjuncts(*given):
         if hypothesis.op not in ("le", "lt", "ge", "gt"):
             continue
@@ -77,7 +78,8 @@ def usual_span(
     if low is not None and high is not None:
         if high - low > 1e-12 * abs(high) and max(-low, high) < LARGEST:
             return low, high
-        low, high, marks = None, None, [*marks, const(low)]
+        marks = [*marks, const(low)]
+        low = high = None
     own = [node for node in [*nodes, *given] if free_names(node) == {name}]
     deadline = Deadline(_SECONDS)
     found = [point for node in own for point in [*breakpoints(node, name, low, high, deadline), *centres(node, name)]]

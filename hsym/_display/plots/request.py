@@ -130,4 +130,4 @@ def to_float(closed: Node) -> float:
 
 
 def rational_near(closed: Node) -> Fraction:
-    return closed.data if closed.op == "const" else to_fraction(ball_value(closed, bits=128).mid())  # type: ignore[no-any-return]
+    return closed.data if closed.op == "const" else to_fraction(ball_value(closed, bits=128).mid())

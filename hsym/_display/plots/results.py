@@ -14,7 +14,8 @@ import numpy as np
 from hsym._core.deadline import Deadline
 from hsym._core.errors import InputError
 from hsym._core.graph import RELATIONS, TRUE, Node, all_of, const, topological
-from hsym._core.walk import free_names, operators, replace as replace_nodes, substitute, variables
+from hsym._core.walk import free_names, operators, substitute, variables
+from hsym._core.walk import replace as replace_nodes
 from hsym._display.plots.curves import shade
 from hsym._display.plots.functions import Functions, closed_form, draw_functions, name_axes
 from hsym._display.plots.labels import equation, formula, number, point_label, width_of
@@ -85,7 +86,7 @@ def draw_verdict(request: Request, verdict: Verdict) -> None:
     ax = request.ax = inner.ax
     if name not in problem.integers and name in window:
         premise = all_of(*allowed)
-        shade(ax, _false_on(premise, TRUE, name, window[name]), "outside the hypotheses", facecolor="#E8E8E8")
+        shade(ax, _false_on(premise, TRUE, name, window[name]), "excluded", facecolor="#E8E8E8")
         if refuted:
             shade(ax, _false_on(holds, premise, name, window[name]), "claim fails", facecolor=COLOURS[1], alpha=0.13)
     if on_slice and abs(place := to_float(point[name])) < LARGEST:
@@ -175,7 +176,7 @@ def draw_derivation(request: Request, derivation: Derivation) -> None:
 def _grey_outside(request: Request, given: Sequence[Node], window: Mapping[str, Span]) -> None:
     [(name, span)] = window.items()
     own = [h for h in (substitute(h, request.at) for h in given) if free_names(h) <= {name} and h.op != "integer"]
-    shade(request.ax, _false_on(all_of(*own), TRUE, name, span), "outside the hypotheses", facecolor="#E8E8E8")
+    shade(request.ax, _false_on(all_of(*own), TRUE, name, span), "excluded", facecolor="#E8E8E8")
 
 
 def draw_bounds(request: Request, bounds: Bounds) -> None:

@@ -94,7 +94,9 @@ def draw_field(
     if torn and high - low > 4 * (top - bottom) > 0:
         low, high = bottom, top
     levels = _levels(low, high)
-    beyond = np.nanmin(z) < levels[0], np.nanmax(z) > levels[-1]
+    rounding = 1e-9 * np.ptp(levels)
+    beyond = np.nanmin(z) < levels[0] - rounding, np.nanmax(z) > levels[-1] + rounding
+    z = z if any(beyond) else np.clip(z, levels[0], levels[-1])
     if torn:
         z[_beside_jumps(field, x, y, z, high - low)] = np.nan
     if ax.name == "3d":
@@ -155,7 +157,7 @@ def draw_facets(request: Request, cells: Regions, label: str) -> None:
     else:
         paths = [Path.make_compound_path(*(Path([*p[:, :2], p[0, :2]], closed=True) for p in band)) for band in bands]
         ax.add_collection(PathCollection(paths, facecolors=colours(range(len(bands))), edgecolors="face", lw=0.2))
-        weight = 0.5 if len(cells) < 200 else 0.2
+        weight = 0.5 if len(cells) < 40 else 0.25 if len(cells) < 400 else 0.1
         ax.add_collection(PolyCollection(polygons, facecolors="none", edgecolors="white", linewidths=weight))
         scale = ScalarMappable(BoundaryNorm(levels, len(bands)), colours)
     _finish(request, ax, dict(zip(cells._names, cells._box, strict=True)), scale, label)

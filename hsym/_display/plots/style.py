@@ -20,8 +20,8 @@ from hsym._core.errors import InputError
 # Okabe and Ito's palette, less its yellow, which fades on white. Dashes tell curves apart in grey print too.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 DASHES = ("-", (0, (4, 1.6)), (0, (5, 1.3, 1, 1.3)), (0, (1, 1.2)))
-# Paul Tol's light palette, for areas.
-TINTS = ("#77AADD", "#EE8866", "#EEDD88", "#FFAABB", "#99DDFF", "#44BB99", "#BBCC33", "#AAAA00", "#DDDDDD", "#BB99DD")
+# For areas: Paul Tol's light palette, with tan for its olive, and a violet.
+TINTS = ("#77AADD", "#EE8866", "#EEDD88", "#FFAABB", "#99DDFF", "#44BB99", "#BBCC33", "#D9B38C", "#DDDDDD", "#BB99DD")
 INK, GREY, COLOUR_MAP = "#222222", "#8A8A8A", "viridis"
 GOLDEN = 0.618
 
@@ -98,7 +98,7 @@ class PaperFigure(Figure):
         with matplotlib.style.context(["default", self._rc]):
             super().draw(renderer)
 
-    def savefig(self, fname: Any, **options: Any) -> None:  # type: ignore[override]
+    def savefig(self, fname: Any, **options: Any) -> None:
         suffix = Path(fname).suffix[1:] if isinstance(fname, str | os.PathLike) else ""
         if timeless := _TIMELESS.get((options.get("format") or suffix).lower()):
             options["metadata"] = timeless | (options.get("metadata") or {})

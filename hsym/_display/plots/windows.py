@@ -38,19 +38,25 @@ def estimated_regions(net: Network, window: Window) -> int:
 
 
 def _switches(net: Network, line: Array) -> int:
-    count = 0
+    """The places where units switch. Units that switch together, as on a blank background, count once."""
+    places: set[float] = set()
 
     def step(layer: Layer, parts: list[Array]) -> Array:
-        nonlocal count
         x = np.concatenate(parts)
         if isinstance(layer, Units) and (layer.is_max or layer.slopes):
-            pattern = x[layer.reads].argmax(axis=1) if layer.is_max else x[layer.reads[:, 0]] > 0
-            count += int((pattern[:, 1:] != pattern[:, :-1]).sum())
+            rivals = x[layer.reads] if layer.is_max else x[layer.reads] * np.array([0, 1])[:, None]
+            winners = rivals.argmax(axis=1)
+            unit, k = np.nonzero(winners[:, 1:] != winners[:, :-1])
+            before, after = (
+                rivals[unit, winners[unit, k], j] - rivals[unit, winners[unit, k + 1], j] for j in (k, k + 1)
+            )
+            real = before - after > 1e-12 * np.abs(x).max()  # and no tie that rounding has broken
+            places.update(np.round((k + before / (before - after))[real], 8).tolist())
         return layer.evaluate(x)
 
     with np.errstate(all="ignore"):
         net._run(line, step)
-    return count
+    return len(places)
 
 
 def require_few(net: Network, window: Window) -> None:
@@ -77,13 +83,16 @@ def _readable_window(net: Network, centre: Array, names: Sequence[str], most: in
     return window
 
 
-def sampled_classes(net: Network, window: Window, size: int) -> tuple[Array, Array]:
-    """The middles of a grid of pixels, and their classes."""
-    sides = [float(low) + float(high - low) * (np.arange(size) + 0.5) / size for low, high in window.values()]
-    points = np.stack(np.meshgrid(*sides), axis=-1)
-    scores = net.evaluate(points.reshape(-1, 2))
-    classes = scores.argmax(axis=1) if net.outputs > 1 else (scores[:, 0] > 0).astype(int)
-    return points, classes.reshape(size, size)
+def sampled_classes(net: Network, window: Window, size: int, finer: int = 1) -> tuple[Array, Array]:
+    """The points of a grid, and their classes. The scores are interpolated from a grid `finer` times as coarse."""
+
+    def grid(count: int) -> Array:
+        return np.stack(np.meshgrid(*(np.linspace(float(a), float(b), count) for a, b in window.values())), axis=-1)
+
+    scores = net.evaluate(grid(size).reshape(-1, 2)).T.reshape(-1, size, size)
+    blend = np.maximum(0, 1 - np.abs(np.linspace(0, size - 1, size * finer)[:, None] - np.arange(size)))
+    scores = blend @ scores @ blend.T
+    return grid(size * finer), scores.argmax(axis=0) if net.outputs > 1 else (scores[0] > 0).astype(int)
 
 
 def _meeting_point(points: Array, classes: Array, near: Array) -> Array:

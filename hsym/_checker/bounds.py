@@ -14,7 +14,7 @@ from itertools import repeat
 from operator import mul, sub
 from typing import Any
 
-from hsym._checker.polynomials import Poly, degree
+from hsym._checker.polynomials import Poly
 from hsym._checker.reading import require
 from hsym._checker.theory import NEGATIVE, POSITIVE, Theory, Unit, bits
 
@@ -24,24 +24,28 @@ MULTIPLIER_BITS = 48
 
 
 class Network:
-    """The atoms of a theory, with the ramps in layers that read only earlier ones."""
+    """The variables of a theory, and the ramps built linearly on them, in layers that read only earlier ones."""
 
     def __init__(self, theory: Theory) -> None:
         self.theory = theory
         self.arguments: dict[int, Poly] = {}
         self.by_subject: dict[int, tuple[int, int]] = {}  # a ramp, and the sign of the subject where the ramp is on
-        depth: list[int] = []
+        self.depth: dict[int, int] = {}
         layers: dict[int, list[int]] = {0: []}
         for atom, unit in enumerate(theory.atoms):
             if isinstance(unit, Unit):
-                require(unit.is_ramp and degree(unit.then) == 1, "bounds need every unit to be a linear ramp")
+                if not (unit.is_ramp and self.covers(unit.then)):
+                    continue
                 self.arguments[atom], self.by_subject[unit.condition >> 3] = unit.then, (atom, unit.condition & 7)
-            depth.append(max([1 + depth[m[0]] for m in self.arguments.get(atom, ()) if m], default=0))
-            layers.setdefault(depth[atom], []).append(atom)
+            self.depth[atom] = max([1 + self.depth[m[0]] for m in self.arguments.get(atom, ()) if m], default=0)
+            layers.setdefault(self.depth[atom], []).append(atom)
         self.variables, *self.layers = (atoms for _, atoms in sorted(layers.items()))
         self.sources = [sorted({m[0] for atom in atoms for m in self.arguments[atom] if m}) for atoms in self.layers]
         self.weight_bits = {a: max(c.bit_length() for m, c in z.items() if m) for a, z in self.arguments.items()}
         self._packed: dict[tuple[int, int], int] = {}
+
+    def covers(self, p: Poly) -> bool:
+        return all(len(m) == 1 and m[0] in self.depth for m in p if m)
 
     def packed(self, atom: int, sources: Sequence[int], width: int) -> int:
         """A ramp's weights as the digits of one integer, in base 2^width, so that one product scales them all."""
@@ -127,11 +131,11 @@ class Bounds:
             if not literal & sign:
                 if ramp is not None:
                     self._narrow(ramp, int(sign == on), 0)
-                if len(lead) == 1 and p.keys() <= {lead, ()} and lead[0] not in self.network.arguments:
+                if len(lead) == 1 and p.keys() <= {lead, ()} and self.network.depth.get(lead[0]) == 0:
                     self._narrow(lead[0], side, -((2 * side - 1) * p.get((), 0) * SCALE // p[lead]))
 
     def upper(self, p: Poly, factor: int, multipliers: Mapping[int, int]) -> int:
-        """An upper bound of SCALE*factor*p, for a linear `p` with integer coefficients."""
+        """An upper bound of SCALE*factor*p, for a `p` with integer coefficients that the network covers."""
         self.network.theory.budget.poll()
         weights = [0] * len(self.ends[0])
         for monomial, c in p.items():

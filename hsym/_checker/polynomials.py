@@ -47,8 +47,8 @@ def multiply(p: Poly, q: Poly, budget: Budget) -> Poly:
 
 def power(p: Poly, n: int, budget: Budget) -> Poly:
     budget.spend(n**3 // 32 if len(p) > 1 else 0)  # less than it will cost, but refuses a huge power at once
-    result = constant(1)
-    for bit in f"{n:b}":
+    result = p if n else constant(1)
+    for bit in f"{n:b}"[1:]:
         result = multiply(result, result, budget)
         if bit == "1":
             result = multiply(result, p, budget)

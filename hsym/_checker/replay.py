@@ -8,7 +8,7 @@ from typing import Any
 
 from hsym._checker import printer
 from hsym._checker.bounds import Bounds, Network
-from hsym._checker.polynomials import Poly, combine, constant, degree, is_constant, multiply, solve, substitute
+from hsym._checker.polynomials import Poly, combine, constant, is_constant, multiply, solve, substitute
 from hsym._checker.printer import Row
 from hsym._checker.reading import Budget, Rejected, TooLarge, index, is_formula, items, rational, read_rows, require
 from hsym._checker.roots import find_solution
@@ -232,6 +232,7 @@ class _Replay:
             atom, text = items(pair, 2)
             multipliers[index(atom, len(self.theory.atoms))] = rational(text, self.budget)
         whole = all(type(c) is int for c in (*total.values(), *multipliers.values()))
-        require(whole and degree(total) <= 1, "the sum must be linear, with whole weights and multipliers")
+        require(whole, "weights and multipliers must be whole numbers")
+        require(bounds.network.covers(total), "the sum must be linear in variables and linear ramps")
         require(bounds.upper(total, 1, multipliers) < (1 if strict else 0), "the bound is no contradiction")
         self.denied |= bounds.unless

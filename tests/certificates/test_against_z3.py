@@ -9,7 +9,7 @@ import pytest
 from random_claims import LINEAR, RATIONAL, random_network, random_pool, random_problem, z3_maximum, z3_says
 
 from hsym._core.deadline import Deadline
-from hsym._core.graph import add, affine, any_of, compare, make, var
+from hsym._core.graph import TRUE, add, affine, any_of, compare, make, var
 from hsym._core.problem import Problem
 from hsym._core.rows import statement_text
 from hsym._prover.certify import certify, refutation, replay, search
@@ -17,12 +17,14 @@ from hsym._prover.certify.cases import Driver
 from hsym._prover.certify.learning import Learning
 from hsym._prover.certify.networks import Networks
 from hsym._prover.certify.regions import Regions
+from hsym._prover.certify.sampling import Sampling
 from hsym._prover.certify.separable import Separable
 
 ENGINES = {
     "learning": lambda task: Learning(task, task.needed_units(task.goals)),
     "regions": lambda task: Driver(task, Regions(task).search()),
     "networks": lambda task: Driver(task, Networks(task).search()),
+    "sampling": Sampling,
     "separable": lambda task: Driver(task, Separable(task).search()),
 }
 TINY = Fraction(1, 10**40)
@@ -121,6 +123,26 @@ def test_networks_with_logic_and_bounds_that_are_only_implied(monkeypatch, seed)
     for excess, status in ((Fraction(1, 1000), "proved"), (Fraction(-1, 1000), "refuted")):
         claim = any_of(compare("le", a, b + top + excess), compare("le", a, c + top + excess))
         assert decided(Problem(claim, given)) == status
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_networks_under_signs_and_conditions(monkeypatch, seed):
+    use_only(monkeypatch, "networks")
+    chance, inputs = random.Random(seed), [var("x"), var("y")]
+    a, b = random_network(chance, inputs, [4, 3, 2])
+    choice = make("piecewise", a, any_of(compare("gt", a, b), compare("lt", inputs[0], 0)), b, TRUE)
+    top = make("relu", choice + make("step", a - b + inputs[1])) + make("sign", inputs[0])
+    limit = z3_maximum(top, box(inputs))
+    assert decided(Problem(compare("le", top, limit), box(inputs))) == "proved"
+    assert decided(Problem(compare("le", top, limit - Fraction(1, 1000)), box(inputs))) == "refuted"
+
+
+def test_large_claims_are_sampled_far_outside_any_box(monkeypatch):
+    use_only(monkeypatch, "sampling")
+    inputs = [var(name) for name in "xyz"]
+    output = make("abs", random_network(random.Random(0), inputs, [8, 8, 1])[0])
+    assert decided(Problem(compare("le", output * make("sign", inputs[0]), 10**6), box(inputs[1:]))) == "refuted"
+    assert decided(Problem(compare("le", output, 10**6), box(inputs))) == "unknown"
 
 
 def test_equal_networks_are_merged_unit_by_unit():

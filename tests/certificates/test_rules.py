@@ -153,7 +153,7 @@ def test_handwritten_proofs(claim, step, fields):
         ("0 <= x <= 1 implies x < 1", ["relax", 0, [22], ["1"], []], BOX, "no contradiction"),
         ("0 <= x <= 1 implies x^2 < 1/2", ["relax", 0, [38], ["1"], []], BOX, "must be linear"),
         ("0 <= x <= 1 implies y < 2", ["relax", 0, [38], ["1"], []], BOX, "no bound"),
-        ("0 <= x <= 1 implies sign(x) < 1", ["relax", 0, [14], ["1"], []], BOX, "linear ramp"),
+        ("0 <= x <= 1 implies sign(x) < 1", ["relax", 0, [42], ["1"], []], BOX, "linear ramp"),
         ("0 <= x or x <= 1 implies x < 2", ["relax", 0, [38], ["1"], []], BOX, "reach no contradiction"),
         ("x > 0", ["resolve", -1], {}, "whole number"),
         ("x > 0", ["resolve", 2], {}, "whole number"),

@@ -41,12 +41,12 @@ class Box:
 class FloatNetwork:
     def __init__(self, task: Task) -> None:
         self._deadline = task.deadline
-        self.atoms = [*task.variables, *task.order]
+        self.atoms = [*task.variables, *task.linear_ramps]
         self.inputs, self.size = len(task.variables), len(self.atoms)
-        self._places = {atom: place for place, atom in enumerate(self.atoms)}
+        self.places = {atom: place for place, atom in enumerate(self.atoms)}
         self.exponents = [0] * self.inputs
         self.layers: list[Layer] = []
-        for _, group in groupby(task.order, key=task.depth.__getitem__):
+        for _, group in groupby(task.linear_ramps, key=task.depth.__getitem__):
             arguments = [task.units[atom].then for atom in group]
             weights, offsets, exponents = self.forms(arguments)
             used = np.flatnonzero(weights.any(axis=0))
@@ -60,7 +60,7 @@ class FloatNetwork:
         rows, exponents = np.zeros((len(polynomials), self.size + 1)), []
         for row, p in zip(rows, polynomials, strict=True):
             self._deadline.check()
-            places = [self._places[m[0]] if m else -1 for m in p]
+            places = [self.places[m[0]] if m else -1 for m in p]
             whole = [c << self.exponents[k] if k >= 0 else c for k, c in zip(places, p.values(), strict=True)]
             exponents.append(max(map(int.bit_length, whole)))
             scale = 1 << exponents[-1]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hsym._checker.polynomials import Poly, degree, is_constant
 from hsym._checker.roots import dense, find_solution, sign_at
-from hsym._checker.theory import NEGATIVE, POSITIVE, ZERO
+from hsym._checker.theory import MIRRORED, NEGATIVE, POSITIVE, ZERO
 from hsym._prover.certify.cases import Cases
 from hsym._prover.certify.deductions import Deduction, Found, Stuck, linear, resolve, roots
 from hsym._prover.certify.simplex import Simplex
@@ -41,16 +41,21 @@ def constant_conflict(fact: Fact) -> Deduction | None:
     return linear([literal], [1 if sign == POSITIVE else -1], equations_of([fact]))
 
 
-def restate(cases: Cases, equation: Fact) -> int:
-    """Make the value of an equation a subject of its own, and assume that it is 0."""
-    scale, subject = cases.task.theory.subject_of(equation.value)
-    if subject != equation.literal >> 3:
-        below, above = (
-            linear([8 * subject + sign, equation.literal], [way, -way / Fraction(scale)], equations_of([equation]))
-            for sign, way in ((NEGATIVE, -1), (POSITIVE, 1))
+def restate(cases: Cases, fact: Fact) -> int:
+    """Make the value of a fact with convex signs a subject of its own. Assumes the new literal, and returns it."""
+    scale, subject = cases.task.theory.subject_of(fact.value)
+    if subject == fact.literal >> 3:
+        return fact.literal
+    signs = fact.literal & 7 if scale > 0 else MIRRORED[fact.literal & 7]
+    reasons = [
+        linear(
+            [8 * subject + (sign | ZERO & ~signs), fact.literal], [way, -way / Fraction(scale)], equations_of([fact])
         )
-        cases.imply(8 * subject + ZERO, resolve(below, subject, above))
-    return subject
+        for sign, way in ((NEGATIVE, -1), (POSITIVE, 1))
+        if not signs & sign
+    ]
+    cases.imply(8 * subject + signs, resolve(reasons[0], subject, reasons[1]) if signs == ZERO else reasons[0])
+    return 8 * subject + signs
 
 
 def solve_in_one_atom(task: Task, facts: Sequence[Fact]) -> Deduction | Fraction | None:

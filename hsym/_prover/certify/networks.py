@@ -10,14 +10,17 @@ import math
 import sys
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from hsym._checker.polynomials import Poly, degree, substitute
 from hsym._checker.theory import MIRRORED, NEGATIVE, POSITIVE, ZERO
 from hsym._prover.certify.boxes import Array, Box, FloatNetwork, Places, climb
 from hsym._prover.certify.cases import Driver, Search
 from hsym._prover.certify.deductions import NONZERO, Deduction, Found, Intervals, Stuck, denial
+from hsym._prover.certify.domains import Fact, constant_conflict, restate
 from hsym._prover.certify.enclosure import Ends, enclose_variables, narrowed, own_ends
 from hsym._prover.certify.merging import Merging
 from hsym._prover.certify.regions import Conjunctions, Literals
@@ -42,9 +45,38 @@ class Networks(Conjunctions):
         self._network = FloatNetwork(task)
         self._relaxation = Relaxation(self._network)
         self._roots: dict[Literals, tuple[Box, Intervals]] = {}
+        self._chosen: dict[int, tuple[Poly, int]] = {}  # a unit's value, and the subject that is 0 for it
         self._rows: dict[int, tuple[Array, float, int]] = {}
 
     def refute_conjunction(self, literals: Literals) -> Search:
+        """First split on the units that bounds cannot follow, such as the sign of an output, and substitute them."""
+        task, mark, restated = self.task, len(self.trail), []
+        for atom in task.needed_units(literals):
+            if atom not in self._network.places and atom not in self._chosen:
+                condition = task.units[atom].condition
+                return (yield self.split([condition ^ 7, condition], partial(self._choose, atom, literals)))
+        solutions = [(atom, self._chosen[atom][0]) for atom in sorted(self._chosen, reverse=True)]
+        uses = frozenset((atom, subject) for atom, (_, subject) in self._chosen.items())
+        for literal in literals:
+            fact = Fact(literal, substitute(task.theory.polynomial(literal >> 3), solutions, task.budget()), uses)
+            if degree(fact.value) > 1:
+                raise Stuck
+            if degree(fact.value) == 1:
+                restated.append(restate(self, fact))
+            elif conflict := constant_conflict(fact):
+                return self.retract(mark, conflict)
+        return self.retract(mark, (yield self._refute_linear(tuple(restated))))
+
+    def _choose(self, atom: int, literals: Literals, condition: int) -> Search:
+        unit, mark = self.task.units[atom], len(self.trail)
+        unless, equation = self.task.unit_axioms(atom)[condition != unit.condition]
+        self.imply(equation, self.task.axiom(unless, equation))
+        self._chosen[atom] = unit.then if condition == unit.condition else unit.otherwise, equation >> 3
+        result = yield self.conjunctions((condition,), literals)
+        del self._chosen[atom]
+        return self.retract(mark, result)
+
+    def _refute_linear(self, literals: Literals) -> Search:
         mark = len(self.trail)
         ends = enclose_variables(self, literals)
         if isinstance(ends, Deduction):
@@ -122,7 +154,7 @@ class Networks(Conjunctions):
     def _halve(self, node: _Node, place: int) -> Search | None:
         atom = self._network.atoms[place]
         low, high = node.ends[atom, 0].value, node.ends[atom, 1].value
-        if high - low < 1e-12 * max(1, abs(low)):
+        if high - low < 1e-12 * max(1.0, abs(float(low))):
             return None
         grid = Fraction(2) ** (math.frexp(high - low)[1] - 6)
         middle = round((low + high) / 2 / grid) * grid

@@ -14,10 +14,12 @@ from hsym._prover.certify.cases import Cases, Driver, Search
 from hsym._prover.certify.combinations import Identities, atoms_in
 from hsym._prover.certify.deductions import NONZERO, Deduction, Found, Stuck, denial, products
 from hsym._prover.certify.domains import Fact, constant_conflict, equations_of, restate, solve_in_one_atom
+from hsym._prover.certify.simplex import Simplex
 from hsym._prover.certify.task import Task, evaluate, sign_of
 
 _LINES_TRIED = 12
 _MOST_FACTORS = 4
+_FEW_SIDES = 5
 _LARGEST_FACTORED = 2000  # terms
 _PATIENCE = 1_500_000  # effort for one conjunction
 
@@ -40,7 +42,7 @@ class _Conjunction(Cases):
         facts, solved = self._eliminate_equations(facts, solved)
         result = self._in_one_atom(facts)
         if result is None:
-            facts = [fact for fact in facts if not is_constant(fact.value)]
+            facts = self._without_redundant([fact for fact in facts if not is_constant(fact.value)])
             identities = Identities(self.task, facts)
             result = identities.by_linear_programs(extra_degree=0)
             if result is None:
@@ -51,12 +53,30 @@ class _Conjunction(Cases):
                     result = identities.by_any_means()
         return self.retract(mark, result)
 
+    def _without_redundant(self, facts: list[Fact]) -> list[Fact]:
+        """Drop the linear inequalities that the others imply, since the products of facts are so many."""
+        sides = [fact for fact in facts if degree(fact.value) == 1 and fact.literal & 7 not in (ZERO, NONZERO)]
+        if len(sides) <= _FEW_SIDES:
+            return facts
+        simplex, dropped = Simplex(self.task), set()
+        columns = [simplex.add(side.value) for side in sides]
+        for column, side in zip(columns, sides, strict=True):
+            simplex.restrict(column, side.literal & 7)
+        for column, side in zip(columns, sides, strict=True):
+            simplex.restrict(column, ~side.literal & 7)
+            if simplex.check():
+                simplex.remove(column)
+                dropped.add(id(side))
+            else:
+                simplex.restrict(column, side.literal & 7)
+        return [fact for fact in facts if id(fact) not in dropped]
+
     # ---- Equations ----
 
     def _eliminate_equations(self, facts: list[Fact], solved: Solutions) -> tuple[list[Fact], Solutions]:
         while solvable := [f for f in facts if f.literal & 7 == ZERO and solve(f.value)]:
             equation = min(solvable, key=lambda fact: (degree(fact.value), len(fact.value)))
-            subject = restate(self, equation)
+            subject = restate(self, equation) >> 3
             if (solution := solve(self.task.theory.polynomial(subject))) is None:
                 break
             solved += (solution,)

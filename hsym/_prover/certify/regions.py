@@ -6,9 +6,10 @@ variables, and it is the only search that sees polynomial pieces.
 
 from __future__ import annotations
 
+import functools
 from abc import ABC, abstractmethod
 
-from hsym._checker.polynomials import Poly, combine, is_constant, substitute
+from hsym._checker.polynomials import Monomial, Poly, combine, is_constant, multiply, power
 from hsym._checker.theory import MIRRORED, NEGATIVE, POSITIVE, TRUE, ZERO
 from hsym._prover.certify.cases import Cases, Search
 from hsym._prover.certify.deductions import NONZERO, Deduction, resolve
@@ -100,8 +101,8 @@ class Regions(Cases):
         values, terms = self.values, []
         uses: Equations = frozenset()
         for monomial, c in p.items():
-            if len(monomial) > 1 and (inside := [atom for atom in dict.fromkeys(monomial) if atom in values]):
-                terms.append((c, substitute({monomial: 1}, [(a, values[a][0]) for a in inside], self.task.budget())))
+            if len(monomial) > 1 and (inside := sorted(values.keys() & monomial)):
+                terms.append((c, self._reduce_product(monomial, inside)))
                 uses = uses.union(*[values[atom][1] for atom in inside])
             elif monomial and monomial[0] in values:
                 value, more = values[monomial[0]]
@@ -111,6 +112,16 @@ class Regions(Cases):
                 terms.append((c, {monomial: 1}))
         self.task.effort += 3 + len(p)
         return combine(terms), uses
+
+    def _reduce_product(self, monomial: Monomial, decided: list[int]) -> Poly:
+        if not all(self.values[atom][0] for atom in decided):
+            return {}
+        budget = self.task.budget()
+        factors = [power(self.values[atom][0], monomial.count(atom), budget) for atom in decided]
+        if rest := tuple(atom for atom in monomial if atom not in decided):
+            factors.append({rest: 1})
+        self.task.effort += 20 * len(factors)
+        return functools.reduce(lambda p, q: multiply(p, q, budget), factors)
 
     def is_settled(self, atom: int) -> bool:
         """Decide a ramp whose argument keeps one sign here."""
@@ -151,7 +162,7 @@ class Regions(Cases):
         if uses and self.task.depth[atom] % _RESTATING_DEPTH == 0:
             # Every step lists the equations behind it, so a long chain of them is replaced by its result.
             sign = self.task.theory.polynomial(subject)[atom,]
-            subject = restate(self, Fact(equation, combine([(sign, {(atom,): 1}), (-sign, value)]), uses))
+            subject = restate(self, Fact(equation, combine([(sign, {(atom,): 1}), (-sign, value)]), uses)) >> 3
             uses = frozenset()
         self.values[atom] = value, uses | {(atom, subject)}
 
@@ -163,9 +174,9 @@ class Conjunctions(Regions, ABC):
     def refute_conjunction(self, literals: Literals) -> Search: ...
 
     def search(self) -> Search:
-        return self.refute_goals(lambda goals: self._conjunctions(goals, ()))
+        return self.refute_goals(lambda goals: self.conjunctions(goals, ()))
 
-    def _conjunctions(self, pending: Literals, plain: Literals) -> Search:
+    def conjunctions(self, pending: Literals, plain: Literals) -> Search:
         mark, choices, waiting = len(self.trail), [], list(pending)
         for literal in waiting:
             parts = self.task.theory.subjects[literal >> 3]
@@ -178,7 +189,7 @@ class Conjunctions(Regions, ABC):
             else:
                 choices.append(literal)
         if choices:
-            search = self.split_literal(choices[0], lambda way: self._conjunctions((way, *choices[1:]), plain))
+            search = self.split_literal(choices[0], lambda way: self.conjunctions((way, *choices[1:]), plain))
         else:
             search = self.refute_conjunction(plain)
         return self.retract(mark, (yield search))

@@ -135,11 +135,12 @@ def _entrants(task: Task, *, use_floats: bool) -> list[_Entrant]:
     if len(units) > _MANY_UNITS:
         # A claim about a network's outputs often holds whatever the layers below them compute.
         entrants.append(_Entrant(lambda: Learning(task, units[-_FEW_UNITS:]), 0.1))
-    if use_floats and len(units) > _FEW_UNITS and is_linear and _is_boxed_network(task):
+        entrants.append(_Entrant(lambda: _sampling(task), 1, delay=300_000))
+    if use_floats and len(task.linear_ramps) > _FEW_UNITS and _is_boxed_network(task):
         networks = _Entrant(lambda: _networks(task), 1, delay=60_000)
         if inputs == 1:
             networks.delay = 500_000 if max(len(task.units[atom].then) for atom in units) < _FEW_UNITS else 50_000
-        elif len(units) > _MANY_UNITS:
+        elif len(units) > _MANY_UNITS and is_linear:
             networks.delay, learning.delay, learning.share, regions.share = 1, 200_000, 0.1, 0.1 * regions.share
         entrants.append(networks)
     return entrants
@@ -158,11 +159,17 @@ def _has_separable_sum(task: Task) -> bool:
 
 
 def _is_boxed_network(task: Task) -> bool:
-    """Whether all units are linear ramps, and hypotheses that look like bounds mention every variable."""
-    if len(task.units) > _MOST_RAMPS or not all(u.is_ramp and degree(u.then) == 1 for u in task.units.values()):
+    """Whether nearly all units are linear ramps, and hypotheses that look like bounds mention every variable."""
+    if len(task.linear_ramps) > _MOST_RAMPS or len(task.units) - len(task.linear_ramps) > _FEW_UNITS:
         return False
     simple = [s for s, _ in _goal_polynomials(task) if task.support(s).bit_count() <= 3 * len(task.variables)]
     return task.variables_of(atom for s in simple for atom in task.atoms_of(s)) == task.variables.keys()
+
+
+def _sampling(task: Task) -> Engine:
+    from hsym._prover.certify.sampling import Sampling
+
+    return Sampling(task)
 
 
 def _networks(task: Task) -> Engine:

@@ -160,17 +160,20 @@ class Simplex:
         pivot = rows.pop(leaving)
         if pivot[entering] > 0:
             pivot = {column: -c for column, c in pivot.items()}
-        cost = 1 + len(pivot) * (1 + pivot[entering].bit_length() // 100) // 3
+        size = max(map(int.bit_length, pivot.values()))
+        cost = 0.4 + size / 120 + (size / 400) ** 2  # for each entry of a row
         touched = [basic for basic, row in rows.items() if entering in row]
+        entries = 0
         for basic in touched:
-            if cost > 100:
+            if cost * len(pivot) > 100:
                 self._task.deadline.check()
-            rows[basic] = _eliminate(rows[basic], entering, pivot)
+            rows[basic] = row = _eliminate(rows[basic], entering, pivot)
+            entries += len(row)
         if entering in self._removed:
             self._removed.remove(entering)
         else:
             rows[entering] = pivot
-        self._task.effort += 3 + cost * len(touched)
+        self._task.effort += 3 + len(touched) + int(cost * entries)
         self._task.deadline.check()
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import reduce
+from functools import cached_property, reduce
 from math import prod
 
 from hsym._checker.polynomials import Poly, degree
@@ -112,6 +112,16 @@ class Task:
 
     def variables_of(self, atoms: Iterable[int]) -> frozenset[int]:
         return frozenset(members(reduce(operator.or_, map(self._atom_variables.__getitem__, atoms), 0)))
+
+    @cached_property
+    def linear_ramps(self) -> list[int]:
+        """The ramps that are built linearly on the variables, by depth. The rule `relax` bounds these."""
+        covered = dict.fromkeys(self.variables)
+        for atom in self.order:
+            unit = self.units[atom]
+            if unit.is_ramp and degree(unit.then) == 1 and self._reads[atom] <= covered.keys():
+                covered[atom] = None
+        return list(covered)[len(self.variables) :]
 
     def meets_goals(self, point: Mapping[int, Fraction]) -> bool:
         """Whether these values of the variables are a counterexample, taking every `integer` to hold."""

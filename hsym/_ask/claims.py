@@ -212,24 +212,28 @@ def _uses(using: Any, question: Question, scope: Scope) -> list[Use]:
         if verdict._question is None:
             raise InputError(f"`using` takes lemmas that are formulas, and this is none: {verdict.statement[:200]}")
         lemma = Lemma(verdict._question.problem, verdict.trusts, verdict.certificate)
-        _require_same_functions(lemma.problem, question.problem)
         uses.append(
             Use(lemma, _arguments(lemma.problem, item.values, question, scope) if item is not verdict else None)
         )
+    _require_same_functions([use.lemma.problem for use in uses], question.problem)
     return uses
 
 
-def _require_same_functions(lemma: Problem, problem: Problem) -> None:
-    for name in {node.data for node in topological(lemma.subject, *lemma.given) if node.op == "call"} | set(
-        lemma.recursions
-    ):
-        in_use = name in problem.recursions or any(
-            n.op == "call" and n.data == name for n in topological(problem.subject, *problem.given)
-        )
-        if in_use and name in lemma.recursions and lemma.recursions[name] != problem.recursions.get(name):
-            raise InputError(
-                f"A lemma in `using` defines {name} in another way than the claim does. Give both the same `let`."
-            )
+def _require_same_functions(lemmas: list[Problem], problem: Problem) -> None:
+    """A function that a lemma defines must mean the same to the claim, or else to every other lemma."""
+    for name, recursion in (item for lemma in lemmas for item in lemma.recursions.items()):
+        for other in [problem] if name in _functions(problem) else lemmas:
+            if name in _functions(other) and other.recursions.get(name) != recursion:
+                whose = "the claim" if other is problem else "another lemma"
+                raise InputError(
+                    f"A lemma in `using` defines {name} in another way than {whose} does. Give both the same `let`."
+                )
+
+
+def _functions(problem: Problem) -> set[str]:
+    bodies = [body for recursion in problem.recursions.values() for body in (recursion.base, recursion.step)]
+    nodes = topological(problem.subject, *problem.given, *bodies)
+    return {node.data for node in nodes if node.op == "call"} | set(problem.recursions)
 
 
 def _arguments(lemma: Problem, values: Mapping[str, Any], question: Question, scope: Scope) -> dict[str, Node]:

@@ -10,12 +10,12 @@ from typing import Any
 
 from hsym._ask.recursions import closed_recursions
 from hsym._core.errors import HsymError, InputError
-from hsym._core.graph import BINDERS, FALSE, RELATIONS, Node, compare, make, topological
+from hsym._core.graph import BINDERS, RELATIONS, Node, compare, topological
 from hsym._core.problem import Problem
-from hsym._core.walk import free_names, linear_form, operators, transform, variables
+from hsym._core.walk import linear_form, operators, transform, variables
 from hsym._language.reading import read_expression, read_formula, refuse_two_meanings_of_e, with_functions_of
 from hsym._language.scope import Scope
-from hsym._logic.terms import sizes
+from hsym._logic.terms import own_sizes, sizes
 from hsym._logic.unroll import unroll
 from hsym._prover.decide import with_integers
 from hsym._results.question import Question, Wording
@@ -84,12 +84,18 @@ def _assumptions(values: list[Any]) -> tuple[tuple[Node, ...], frozenset[str], d
 
 def _size_names(roots: list[Node], problem: Problem) -> frozenset[str]:
     """A variable that counts terms or layers, such as n in Sum(k, (k, 1, n + 1)), is whole without saying."""
-    names = set()
-    for size in sizes(roots, problem.recursions):
-        terms, constant = linear_form(size)
-        if len(terms) == 1 and constant.denominator == 1:
-            names |= {term.data for term, c in terms.items() if term.op == "var" and c.denominator == 1}
-    return frozenset(names)
+    if not sizes(roots, problem.recursions):
+        return frozenset()
+    names: dict[Node, frozenset[str]] = {}
+    for node in topological(*roots):
+        parts = [names[a] for a in node.args]
+        if node.op in BINDERS:  # a bound variable is not the free one of its name
+            parts[0] -= {node.args[1].data}
+        for terms, constant in map(linear_form, own_sizes(node, problem.recursions)):
+            if len(terms) == 1 and constant.denominator == 1:
+                parts.append(frozenset(t.data for t, c in terms.items() if t.op == "var" and c.denominator == 1))
+        names[node] = frozenset().union(*parts)
+    return frozenset().union(*(names[root] for root in roots))
 
 
 def _without_infinity(root: Node, is_claim: bool) -> Node:
@@ -107,7 +113,7 @@ def _without_infinity(root: Node, is_claim: bool) -> Node:
                     compare("eq", other, other) if node.op[1] != "e" or operators(other).isdisjoint(BINDERS) else node
                 )
             if operators(other).isdisjoint(BINDERS):
-                return make("ne", other, other) if free_names(other) else FALSE
+                return compare("ne", other, other)
         return node
 
     result = transform(root, rule)

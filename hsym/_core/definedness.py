@@ -94,7 +94,10 @@ def _analyse(root: Node) -> tuple[dict[Node, Node], dict[Node, Node], dict[Node,
             case "not":
                 true[node], false[node] = false[args[0]], true[args[0]]
             case "implies":
-                true[node] = any_of(negate(true[args[0]]), true[args[1]])
+                premise, conclusion = true[args[0]], true[args[1]]
+                # An integral has no guard yet, and `not` would pass on its lack of a value.
+                unguarded = any(n.op in BINDERS for n in topological(premise))
+                true[node] = make("implies", premise, conclusion) if unguarded else any_of(negate(premise), conclusion)
                 false[node] = all_of(true[args[0]], false[args[1]])
             case op if op in FORMULAS:
                 guard = all_of(*(defined[a] for a in args))

@@ -10,6 +10,7 @@ from hsym._core.definedness import domain
 from hsym._core.graph import (
     BINDERS,
     RELATIONS,
+    TRUE,
     ZERO,
     Node,
     all_of,
@@ -23,7 +24,7 @@ from hsym._core.graph import (
 )
 from hsym._core.problem import Problem
 from hsym._core.rows import text_of
-from hsym._core.walk import collect, free_names, fresh_name
+from hsym._core.walk import collect, free_names, fresh_name, operators
 from hsym._logic.terms import is_finite_range
 from hsym._prover.integers import is_whole
 
@@ -35,7 +36,7 @@ class Abstraction:
 
     def __init__(self, problem: Problem, formulas: Sequence[Node], *, powers: bool) -> None:
         self._problem, self._powers = problem, powers
-        self._taken = {n.data for n in topological(*formulas) if n.op == "var"}
+        self._taken = {n.data for n in topological(*formulas) if n.op == "var"} | problem.integers
         self._terms: dict[Node, Node] = {}
         self.formulas = [self._abstract(formula, frozenset()) for formula in formulas]
 
@@ -78,7 +79,9 @@ class Abstraction:
                 image[node] = make(node.op, body, node.args[1], *ends, data=node.data)
             else:
                 image[node] = new = rebuild(node, [image[a] for a in node.args])
-                if closed and (new.op == "call" or (self._powers and self._is_sized_power(new))):
+                wanted = new.op == "call" or (self._powers and self._is_sized_power(new))
+                # Guards stop at a binder, so inside one a variable would hide where the term is undefined.
+                if closed and wanted and (not bound or _is_total(new)):
                     image[node] = self._variable(collect(new), node)
         return image[root]
 
@@ -93,6 +96,10 @@ class Abstraction:
             self._taken.add(name)
             self._terms[term] = var(name)
         return self._terms[term]
+
+
+def _is_total(term: Node) -> bool:
+    return domain(term) is TRUE and operators(term).isdisjoint(BINDERS)
 
 
 def _where_defined(fact: Node, terms: Sequence[Node]) -> Node:

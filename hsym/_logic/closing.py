@@ -18,6 +18,11 @@ def has_binder(*roots: Node) -> bool:
     return not operators(*roots).isdisjoint(BINDERS)
 
 
+def claims_infinity(problem: Problem) -> bool:
+    """Whether the claim is `... == oo`, which is no comparison of real numbers."""
+    return problem.subject.op == "eq" and any(side.op == "inf" for side in problem.subject.args)
+
+
 def _derive(subject: Node, problem: Problem, deadline: Deadline) -> ClosedForm:
     from hsym._calculus.derive import derive
 
@@ -31,7 +36,7 @@ def close_and_decide(
 ) -> Outcome:
     if not has_binder(problem.subject, *problem.given):
         return decide(problem, deadline, instances, allowed)
-    if problem.subject.op == "eq" and any(side.op == "inf" for side in problem.subject.args):
+    if claims_infinity(problem):
         return _decide_infinite(problem, deadline)
 
     forms = [

@@ -8,12 +8,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from hsym._core.deadline import Deadline, OutOfTime
-from hsym._core.definedness import truth
-from hsym._core.graph import BINDERS, Node, const, topological
+from hsym._core.definedness import domain, truth
+from hsym._core.graph import BINDERS, TRUE, Node, affine, const, topological
 from hsym._core.problem import TRUSTS, Lemma, Outcome, Problem, Step, merge_trusts
-from hsym._core.walk import free_names, operators, substitute, variables
+from hsym._core.walk import free_names, operators, substitute, transform, variables
 from hsym._logic.abstraction import Abstraction
-from hsym._logic.closing import close_and_decide, has_binder
+from hsym._logic.closing import claims_infinity, close_and_decide, has_binder
 from hsym._logic.matching import instances_of
 from hsym._logic.terms import drop_whole, is_finite_range, sizes
 from hsym._logic.unfold import Obstacle, Unfolder
@@ -44,7 +44,7 @@ def settle(
         return Outcome("unknown", reason="Integrals, sums, limits and calls rest on algebra, which `trust` leaves out.")
 
     outcome = Outcome("unknown")
-    if "algebra" in allowed and (calls or sized):
+    if "algebra" in allowed and (calls or sized) and not claims_infinity(problem):
         with suppress(OutOfTime):
             outcome = _by_abstraction(problem, deadline.share(0.8 if calls else 0.4), uses, allowed)
     # An induction hypothesis is true only of the terms as they were abstracted, so it plays no part below.
@@ -64,7 +64,16 @@ def settle(
 
 def at_values(problem: Problem, values: dict[str, Node]) -> Problem:
     """`problem` with numbers for some variables, and what that fixes written out."""
-    subject, *given = (unroll(substitute(f, values), problem.recursions) for f in (problem.subject, *problem.given))
+
+    def needing_arguments(node: Node) -> Node:
+        # A definition may ignore an argument, which the call needs all the same.
+        if node.op != "call" or node.data not in problem.recursions:
+            return node
+        partial = [a for a in node.args if domain(a) is not TRUE or has_binder(a)]
+        return affine([(1, node), *((0, argument) for argument in partial)])
+
+    formulas = (transform(substitute(f, values), needing_arguments) for f in (problem.subject, *problem.given))
+    subject, *given = (unroll(formula, problem.recursions) for formula in formulas)
     return replace(problem, subject=subject, given=tuple(given), integers=problem.integers - set(values))
 
 
@@ -86,6 +95,7 @@ def refute_small_sizes(problem: Problem, deadline: Deadline, allowed: Collection
 
 
 def _instances(uses: Sequence[Use], targets: Sequence[Node], deadline: Deadline) -> list[Instance]:
+    uses = [use for use in uses if not claims_infinity(use.lemma.problem)]
     found: list[Instance] = [(use.lemma, use.at) for use in uses if use.at is not None]
     with suppress(OutOfTime):
         for use in uses:

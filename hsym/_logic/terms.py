@@ -24,13 +24,13 @@ def needs_calculus(node: Node) -> bool:
 
 def sizes(roots: list[Node], recursions: Container[str]) -> list[Node]:
     """The ends of finite or half-finite ranges and the indices of recursive calls: these must be whole numbers."""
-    found: list[Node] = []
-    for node in topological(*roots):
-        if node.op in RANGES:
-            found += [end for end in node.args[2:] if end.op != "inf"]
-        elif node.op == "call" and node.data in recursions:
-            found.append(node.args[0])
-    return list(dict.fromkeys(found))
+    return list(dict.fromkeys(size for node in topological(*roots) for size in own_sizes(node, recursions)))
+
+
+def own_sizes(node: Node, recursions: Container[str]) -> list[Node]:
+    if node.op in RANGES:
+        return [end for end in node.args[2:] if end.op != "inf"]
+    return [node.args[0]] if node.op == "call" and node.data in recursions else []
 
 
 def split_offset(index: Node) -> tuple[Node, Fraction]:
@@ -59,9 +59,9 @@ def least_sign(root: Node) -> int:
                 least[node] = max(0, signs[0])
             case "ipow":
                 least[node] = signs[0] if node.data % 2 else max(0, signs[0])
-            case "pow" | "maximum" | "minimum" | "product":
+            case op if op == "pow" or (op != "sum" and is_finite_range(node)):
                 least[node] = signs[0]
-            case "sum":
+            case op if op in RANGES:  # an empty sum is 0, and positive terms can tend to 0
                 least[node] = min(0, signs[0])
             case "mul" | "div" | "min":
                 least[node] = min(signs)

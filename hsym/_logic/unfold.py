@@ -52,6 +52,7 @@ class Unfolder:
         self._holds = holds
         self._recursions = problem.recursions
         self._taken = {n.data for n in topological(problem.subject, *problem.given) if n.op == "var"}
+        self._taken |= problem.integers
         self._total: set[str] = set()
         self._lowest: dict[Node, Fraction] = {}
         self._known: dict[tuple[Node, tuple[Node, ...]], bool] = {}
@@ -108,7 +109,8 @@ class Unfolder:
                 image[node] = make(node.op, body, bound, *ends, data=node.data)
             else:
                 image[node] = new = rebuild(node, [image[a] for a in node.args])
-                if foreign.isdisjoint(free_names(node)):
+                # Under an integral no guard says where a term is defined, so a partial one must stay as written.
+                if foreign.isdisjoint(free_names(node)) and (not foreign or self._follows(domain(new), context)):
                     if new.op == "call" and new.data in self._recursions:
                         image[node] = self._call(new, context, facts)
                     elif new.op == "pow":
@@ -135,7 +137,7 @@ class Unfolder:
         """By induction a recursive function is defined everywhere, if its base is and its step keeps it so."""
         if call.data in self._total:
             return
-        self._total.add(call.data)
+        before, self._total = self._total, self._total | {call.data}
         recursion = self._recursions[call.data]
         fresh = {name: self._fresh(name) for name in recursion.parameters}
         index = fresh[recursion.parameters[0]]
@@ -146,11 +148,11 @@ class Unfolder:
                 self._require_defined(body, context, call)
                 self._unfold(body, replace(context, recursions=self._recursions), frozenset(), [])
         except BaseException:
-            self._total.discard(call.data)
+            self._total = before  # others may have been found total only by assuming this one
             raise
 
     def _power(self, node: Node, context: Problem) -> Node:
-        base, (terms, constant) = node.args[0], linear_form(node.args[1])
+        base, (terms, constant) = node.args[0], linear_form(collect(node.args[1]))
         exponents = [*terms.values(), constant]
         if not terms or not free_names(node.args[1]) <= context.integers or any(e.denominator != 1 for e in exponents):
             return node

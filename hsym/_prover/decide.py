@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
 from hsym._core.deadline import Deadline, OutOfTime
-from hsym._core.definedness import foreign_name, truth
+from hsym._core.definedness import domain, foreign_name, truth
 from hsym._core.errors import ContradictionError, HsymError, LimitError
 from hsym._core.faults import fault_text
 from hsym._core.graph import (
@@ -18,6 +18,7 @@ from hsym._core.graph import (
     ZERO,
     Node,
     all_of,
+    compare,
     conjuncts,
     make,
     topological,
@@ -81,11 +82,13 @@ def contradiction(problem: Problem) -> ContradictionError:
 
 
 def instance_formula(instance: Instance) -> Node:
-    """What a lemma says at the given arguments."""
+    """What a lemma says at the given arguments: nothing, where one of them is undefined."""
     lemma, values = instance[0].problem, instance[1]
     whole = [make("integer", make("var", data=name)) for name in sorted(lemma.integers)]
-    hypotheses = all_of(*lemma.given, *whole)
-    return substitute(lemma.subject if hypotheses is TRUE else make("implies", hypotheses, lemma.subject), values)
+    defined = [domain(v) if operators(v).isdisjoint(BINDERS) else compare("eq", v, v) for v in values.values()]
+    hypotheses = all_of(*defined, substitute(all_of(*lemma.given, *whole), values))
+    conclusion = substitute(lemma.subject, values)
+    return conclusion if hypotheses is TRUE else make("implies", hypotheses, conclusion)
 
 
 def with_integers(problem: Problem) -> Problem:

@@ -1,0 +1,68 @@
+"""Claims that once got a wrong verdict, or whose shape invites one."""
+
+import pytest
+
+import hsym
+
+WHOLE = ["integer(n)", "n >= 0"]
+
+
+@pytest.mark.parametrize(
+    ("claim", "point"),
+    [("exp(1/(y - 17)) >= 1 + 1/(y - 17)", "y == 17"), ("exp(log(y + 170)) >= 1 + log(y + 170)", "y <= -170")],
+)
+def test_a_lemma_does_not_make_its_argument_defined(claim, point):
+    tangent = hsym.prove("exp(x) >= 1 + x")
+    assert hsym.prove(claim, using=[tangent]).status == "refuted"
+    assert hsym.prove(claim, given=[f"not {point}"], using=[tangent]).status == "proved"
+
+
+def test_an_argument_given_by_hand_rules_out_no_point():
+    lemma = hsym.prove("x <= |x|").at(x="1/(a(y) - 17)")
+    assert hsym.prove("a(y) != 17", let=["a(i)"], using=[lemma]).status == "refuted"
+
+
+def test_an_infinite_limit_is_no_contradiction():
+    pole = hsym.prove("Limit(1/x^2, x, 0) == oo")
+    assert hsym.prove("a(1) > 0", let=["a(i)"], using=[pole]).status == "refuted"
+    assert hsym.prove("Limit(2^n/x^2, x, 0) == oo", given=WHOLE).status == "proved"
+    assert hsym.prove("Limit((a(1)^2 + 1)/x^2, x, 0) == oo", let=["a(i)"]).status != "refuted"
+
+
+def test_lemmas_must_agree_on_their_functions():
+    rising = hsym.induct("f(n) >= 1", on="n", let=["f(0) = 1", "f(n + 1) = f(n) + 1"])
+    falling = hsym.induct("f(n) <= 0", on="n", let=["f(0) = 0", "f(n + 1) = f(n) - 1"])
+    with pytest.raises(hsym.InputError, match="another lemma"):
+        hsym.prove("a(n) > 0", given=WHOLE, let=["a(i)"], using=[rising, falling])
+    with pytest.raises(hsym.InputError, match="the claim"):
+        hsym.induct("g(n) >= 0", on="n", let=["f(i)", "g(0) = 0", "g(n + 1) = g(n) + f(n)"], using=[rising])
+
+
+@pytest.mark.parametrize(
+    ("claim", "given"),
+    [
+        ("x^(n*m + m*n) == x^(n*m)", ["integer(n)", "integer(m)", "x > 0"]),
+        ("Integral(t*b^n, (t, -1, 1)) == 0", ["integer(n)"]),
+        ("Sum(Sum(1, (j, 1, k)), (k, 1, n)) >= 0 and k^2 >= k", ["n >= 0"]),
+        ("Sum(Product(1/2, (k, 1, oo)), (j, 1, n)) > 0", ["n >= 1"]),
+        ("not 1/0 == oo", []),
+    ],
+)
+def test_false_claims(claim, given):
+    assert hsym.prove(claim, given=given).status == "refuted"
+
+
+def test_a_call_under_an_integral_needs_its_argument():
+    claim = "Integral(t*a(1/b), (t, -1, 1)) == 0"
+    assert hsym.prove(claim, let=["a(i)"]).status != "proved"
+    assert hsym.prove("Integral(t*a(b), (t, -1, 1)) == 0", let=["a(i)"]).status == "proved"
+
+
+def test_a_premise_that_diverges_is_not_met():
+    assert hsym.prove("Integral(1/t, (t, 0, 1)) > 0 implies a(1) > 0", let=["a(i)"]).status == "proved"
+
+
+def test_the_base_of_an_induction_needs_the_arguments_that_it_ignores():
+    power = ["f(0, x) = 1", "f(n + 1, x) = x*f(n, x)"]
+    assert hsym.induct("f(n, 1/x^2) > 0", on="n", let=power).status == "refuted"
+    assert hsym.induct("f(n, 1/x^2) > 0", on="n", let=power, given=["x != 0"]).status == "proved"

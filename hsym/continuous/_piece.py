@@ -1,0 +1,110 @@
+"""One affine piece of a path: the mean of the transfer function between its ends."""
+
+from __future__ import annotations
+
+import functools
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from hsym._core.errors import InputError
+from hsym._core.graph import TRUE, Node, as_node, compare, make, var
+from hsym._core.walk import collect, free_names, substitute, variables
+from hsym._language.lift import lift
+from hsym._numeric.exact import fold
+from hsym.continuous._facts import Facts
+from hsym.continuous._means import REARRANGED, GeneralMean, Mean, P, Q
+from hsym.continuous._transfer import ARGUMENT, apply, read_transfer, transfer_text
+from hsym.kernels._arrays import Array
+from hsym.networks._numbers import Symbols, read_number
+
+
+def affine_piece(transfer: Any = "tanh") -> AffinePiece:
+    """The mean of `transfer` over [p, q]: what a unit gives when its argument moves evenly from p to q.
+
+    >>> affine_piece("tanh").formula
+    Piecewise((tanh(p), Eq(p, q)), ((-log(cosh(p)) + log(cosh(q)))/(-p + q), True))
+    """
+    symbols: Symbols = {}
+    return piece_of(read_transfer(transfer, symbols), symbols)
+
+
+def piece_of(transfer: Node, symbols: Symbols) -> AffinePiece:
+    return _kept_piece(transfer, tuple((name, symbols[name]) for name in variables(transfer) if name in symbols))
+
+
+@functools.lru_cache(maxsize=64)
+def _kept_piece(transfer: Node, symbols: tuple[tuple[str, Any], ...]) -> AffinePiece:
+    return AffinePiece(transfer, dict(symbols))
+
+
+class AffinePiece:
+    """Made by `affine_piece`. Call it on floats or arrays; `at` and `formula` are exact."""
+
+    def __init__(self, transfer: Node, symbols: Symbols) -> None:
+        self._transfer, self._symbols = transfer, symbols
+
+    def __repr__(self) -> str:
+        return f"affine_piece({transfer_text(self._transfer)!r})"
+
+    def _repr_latex_(self) -> str:
+        return str(self.formula._repr_latex_())
+
+    @property
+    def formula(self) -> Any:
+        """The mean in the symbols p and q. It holds an integral if the transfer has no known antiderivative."""
+        return lift(self._between(P, Q), self._symbols)
+
+    def at(self, p: Any, q: Any) -> Any:
+        """The exact mean between two numbers or expressions."""
+        symbols = dict(self._symbols)
+        start, end = (as_node(read_number(value, "the ends of the piece", symbols)) for value in (p, q))
+        return lift(self._between(start, end), symbols)
+
+    def __call__(self, p: Any, q: Any) -> Any:
+        """The mean in float64, with broadcasting. It is nan where an end is not finite."""
+        try:
+            starts, ends = np.broadcast_arrays(real_array(p, "p"), real_array(q, "q"))
+        except ValueError as error:
+            raise InputError(f"Cannot evaluate the piece: {error}") from None
+        finite = np.isfinite(starts) & np.isfinite(ends)
+        means = np.full(starts.shape, np.nan)
+        with np.errstate(all="ignore"):
+            means[finite] = self._mean(np.minimum(starts, ends)[finite], np.maximum(starts, ends)[finite])
+        return means[()]
+
+    def _between(self, start: Node, end: Node) -> Node:
+        length = collect(fold(end - start))
+        if length.op == "const" and not length.data:
+            return apply(self._transfer, start)
+        mean = substitute(self._area, {P.data: start, Q.data: end}) / length
+        if length.op == "const":
+            return mean
+        return make("piecewise", apply(self._transfer, start), compare("eq", start, end), mean, TRUE)
+
+    @cached_property
+    def _area(self) -> Node:
+        along = var("t")
+        integral = make("integral", apply(self._transfer, along), along, P, Q)
+        return Facts.about(self._symbols).closed_form(integral, routine=self._transfer in REARRANGED)
+
+    @cached_property
+    def _mean(self) -> Mean:
+        refuse_parameters(free_names(self._transfer) - {ARGUMENT.data})
+        return REARRANGED.get(self._transfer) or GeneralMean(self._transfer, self._area)
+
+
+def real_array(value: Any, name: str) -> Array:
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind in "biuf" or (array.dtype.kind == "O" and all(item is not None for item in array.flat)):
+            return array.astype(np.float64)
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise InputError(f"{name} is not a real number, or an array of them.")
+
+
+def refuse_parameters(names: frozenset[str]) -> None:
+    if names:
+        raise InputError(f"Floats need a value for {', '.join(sorted(names)[:5])}. Put numbers in their place.")

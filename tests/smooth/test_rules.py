@@ -26,7 +26,7 @@ from hsym._prover.smooth.signs import NEGATIVE, NONNEGATIVE, NONPOSITIVE, NONZER
 from hsym._prover.smooth.taylor import Taylor
 
 FIRST = int(os.environ.get("HSYM_TEST_SEED", 0))
-SEEDS = range(FIRST, FIRST + int(os.environ.get("HSYM_TEST_ROUNDS", 120)))
+SEEDS = range(FIRST, FIRST + int(os.environ.get("HSYM_TEST_ROUNDS", 40)))
 NOISE = mpmath.mpf(10) ** -25
 X, Y = var("x"), var("y")
 

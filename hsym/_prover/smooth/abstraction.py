@@ -133,7 +133,8 @@ class _Encoding:
                 if base in self._ring.sums:
                     return z3.Sum([self._monomial(m, c) for m, c in self._ring.sums[base].items()])
                 return number(base.data) if base.op == "const" else self._unknown(base)
-        if max(abs(Fraction(exponent) / unit), 0 if base.op == "exp" else exponent.denominator) > 2 * _HIGHEST_DEGREE:
+        degree = max(abs(int(exponent / unit)), 0 if base.op == "exp" else exponent.denominator)
+        if degree > 2 * _HIGHEST_DEGREE:
             raise TooLarge
         if exponent > unit:
             return z3.Product([self._power(base, unit)] * int(exponent / unit))

@@ -58,7 +58,8 @@ def polynomial_zeros(coefficients: tuple[int, ...]) -> list[Node]:
         return [const(Fraction(-coefficients[0], coefficients[1]))]
     if len(coefficients) == 3:
         c, b, a = coefficients
-        return [(s * make("sqrt", const(b * b - 4 * a * c)) - b) / (2 * a) for s in (-1, 1) if b * b >= 4 * a * c]
+        centre, spread = Fraction(-b, 2 * a), Fraction(b * b - 4 * a * c, 4 * a * a)
+        return [s * make("sqrt", const(spread)) + centre for s in (-1, 1) if spread >= 0]
     return [make("root", data=(coefficients, index)) for index in range(len(real_roots(coefficients)))]
 
 

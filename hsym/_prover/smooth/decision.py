@@ -10,19 +10,31 @@ from contextlib import suppress
 from hsym._core.deadline import Deadline, OutOfTime
 from hsym._core.definedness import truth
 from hsym._core.errors import LimitError
-from hsym._core.graph import BINDERS, ONE, TRUE, ZERO, Node, all_of, conjuncts, negate, topological, var
+from hsym._core.graph import BINDERS, ONE, TRUE, ZERO, Node, all_of, negate, topological, var
 from hsym._core.problem import Outcome, Problem, Step, merge_trusts
 from hsym._core.rows import text_of
 from hsym._core.walk import free_names, operators, replace
 from hsym._numeric.ball import ball_value, precision
 from hsym._numeric.exact import Undefined
+from hsym._prover.decide import with_integers
 from hsym._prover.integers import is_whole
 from hsym._prover.smooth.kinks import pieces
-from hsym._prover.smooth.proof import Note, Proof, every
+from hsym._prover.smooth.proof import MOST_NOTES, Note, Proof, briefly, every
 from hsym._prover.smooth.prover import Prover
 from hsym._prover.smooth.region import Workspace, moderate
 from hsym._prover.smooth.search import Refuted, Search
-from hsym._prover.smooth.signs import NEGATIVE, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, Literal, cases, size
+from hsym._prover.smooth.signs import (
+    NEGATIVE,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    NONZERO,
+    OF_RELATION,
+    POSITIVE,
+    Literal,
+    cases,
+    literal_of,
+    size,
+)
 
 Case = tuple[Literal, ...]
 
@@ -47,12 +59,9 @@ def steps_of(proof: Proof) -> tuple[Step, ...]:
             return Step(text if note.formula is None else f"{text} a long formula.")
         return Step(text, note.formula, text_of(note.formula))
 
-    return tuple(map(step, proof.notes)) or (Step("Interval arithmetic and the normal form settle every case."),)
-
-
-def whole_variables(problem: Problem) -> frozenset[str]:
-    said = [h.args[0] for h in conjuncts(*problem.given) if h.op == "integer"]
-    return problem.integers | {node.data for node in said if node.op == "var"}
+    steps = [step(note) for note in proof.notes[:MOST_NOTES]]
+    steps += [Step("The remaining steps are left out.")] if len(proof.notes) > MOST_NOTES else []
+    return tuple(steps) or (Step("Interval arithmetic and the normal form settle every case."),)
 
 
 def cases_of(formula: Node, integers: frozenset[str]) -> Iterator[Case]:
@@ -92,7 +101,7 @@ def decide_smooth(problem: Problem, deadline: Deadline) -> Outcome:
         return Outcome("unknown", reason="The claim holds an integral, a sum or a limit.")
     with precision(BITS):
         try:
-            proof = _Decision(problem, deadline).run()
+            proof = _Decision(with_integers(problem), deadline).run()
         except Refuted as found:
             return found.outcome
         except (OutOfTime, LimitError, RecursionError):
@@ -106,7 +115,7 @@ def is_zero(node: Node, given: Sequence[Node], deadline: Deadline) -> tuple[str,
     """What it rests on that `node` is zero wherever it is defined and `given` holds. None if that is not shown."""
     if operators(node, *given) & BINDERS:
         return None
-    integers = whole_variables(Problem(node, tuple(given)))
+    integers = with_integers(Problem(node, tuple(given))).integers
     with precision(BITS):
         try:
             prover, whole = Prover(deadline), Workspace(deadline, integers)
@@ -125,10 +134,11 @@ def is_zero(node: Node, given: Sequence[Node], deadline: Deadline) -> tuple[str,
 class _Decision:
     def __init__(self, problem: Problem, deadline: Deadline) -> None:
         self._problem, self._deadline = problem, deadline
-        self._integers = whole_variables(problem)
+        self._integers = problem.integers
         self._search = Search(problem, deadline)
         self._prover = Prover(deadline, self._search.listen)
         self._splits = 0
+        self._comparisons = {literal_of(n).node for n in topological(problem.subject) if n.op in OF_RELATION}
 
     def run(self) -> Proof | None:
         self._deadline.attempt("normal forms and interval arithmetic")
@@ -154,7 +164,8 @@ class _Decision:
         while stack:
             case, self._search.fractional = stack.pop(), None
             if proof := self._prover.contradict(case, self._prover.space.everywhere, depth):
-                proofs.append(proof)
+                about_claim = bool(case) and case[-1].node in self._comparisons
+                proofs.append(proof if about_claim else briefly(proof))
             elif halves := self._around_fraction(case):
                 stack += halves
             else:

@@ -45,7 +45,7 @@ def prove_form(prover: Prover, goal: Literal, whole: Product, region: Region, de
     product, signs = region.reduce(whole, goal.signs)
     reduced = Literal(algebra.node(product), signs)
     if algebra.signs(product) <= signs or (0 in goal.signs and special.is_zero_angle(algebra, whole)):
-        return shown_by("The normal form", goal)
+        return shown_by("The normal form", goal, routine=True)
     if kinks(algebra.node(whole)):
         return prover.prove(Literal(algebra.node(whole), goal.signs), region, depth)
     outermost = topological(reduced.node, *region.known, stop=lambda n: n.op in ("call", "piecewise"))
@@ -95,6 +95,9 @@ class _Methods:
             return
         if not region.samples(names):
             yield from self._contrapositives(ABSURD, depth)
+        bounded = region.bounds(goal.node)
+        if bounded and len(names) > 1 and depth > 1:
+            yield prover.boxes(goal, region, depth - 2)
         if goal.signs in (NULL, NONZERO):
             yield from self._two_sided()
         elif len(self.product.factors) > 1:
@@ -104,7 +107,7 @@ class _Methods:
         yield prover.solver(self.reduced, region, depth)
         if depth:
             yield from self._contrapositives(goal, depth - 1)
-        delay = 1 if region.bounds(goal.node) else 3
+        delay = 1 if bounded else 3
         if len(names) > 1 and depth >= delay:
             yield prover.boxes(goal, region, depth - delay)
 

@@ -9,7 +9,7 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING
 
 from hsym._core.errors import LimitError
@@ -20,7 +20,7 @@ from hsym._prover.smooth.constants import exact_zeros
 from hsym._prover.smooth.derivative import derivative, is_smooth, regularity
 from hsym._prover.smooth.expansion import limit
 from hsym._prover.smooth.fibres import Bound, Fibres
-from hsym._prover.smooth.proof import Attempt, Note, Proof, every
+from hsym._prover.smooth.proof import Attempt, Note, Proof, briefly, every, under
 from hsym._prover.smooth.region import Region
 from hsym._prover.smooth.ring import UNIT, Product, atom, atoms_of
 from hsym._prover.smooth.sampling import sure_sign
@@ -99,11 +99,11 @@ class _Line:
         factors = sorted((base for base, _ in product.factors), key=size)
         if size(*factors) > _LARGEST_SLOPE:
             return
-        cuts = self._cuts(interior, factors)
+        cuts = self._cuts(interior, [factor for factor in factors if (factor, 1) in product.factors])
         hard = [f for f in factors if difficulty(f) and not crossing(interior.algebra, atom(f), self.name)]
         cost = (max((len(free_names(f)) for f in hard), default=0), sum(map(difficulty, hard)), size(*factors))
         if cuts is not None:
-            yield (0, *cost, len(cuts)), partial(self._in_cases, region, cuts)
+            yield (0, *cost[:2], len(cuts), cost[2]), partial(self._in_cases, region, cuts)
             return
         if interior.seen_signs(derivative(self.slope, self.name)) <= {-1, 0}:
             yield (1, *cost), partial(self._concave, region)
@@ -112,36 +112,37 @@ class _Line:
 
     # ---- Where the slope changes sign ----
 
+    def _sign_changes(self, interior: Region, factor: Node) -> list[Node]:
+        """Nodes that change sign where a factor of the slope does."""
+        x = var(self.name)
+        if self.name not in free_names(factor):
+            return [factor]
+        if found := crossing(interior.algebra, atom(factor), self.name):
+            return [x - found.at]
+        if free_names(factor) == {self.name} and (zeros := exact_zeros(interior, factor, self.name)):
+            return [x - zero for zero in zeros]
+        groups = by_moving_part(interior.ring.poly(factor), self.name).values()
+        weights = [interior.algebra.node(interior.ring.collect(poly)) for poly in groups] if len(groups) == 2 else []
+        return [weight for weight in weights if interior.seen_signs(weight) >= NONZERO][:1]
+
     def _cuts(self, interior: Region, factors: list[Node]) -> list[Node] | None:
         """Nodes whose signs seem to settle that of the slope."""
-        x, others = var(self.name), sorted(free_names(self.function) - {self.name})
-        solved = []
-        for factor in factors:
-            if not interior.seen_signs(factor) >= NONZERO:
-                continue
-            if self.name not in free_names(factor):
-                solved.append(factor)
-            elif found := crossing(interior.algebra, atom(factor), self.name):
-                solved.append(x - found.at)
-            elif free_names(factor) == {self.name} and (zeros := exact_zeros(interior, factor, self.name)):
-                solved += [x - zero for zero in zeros]
-            elif len(groups := by_moving_part(interior.ring.poly(factor), self.name)) == 2:
-                weights = [interior.algebra.node(interior.ring.collect(poly)) for poly in groups.values()]
-                solved += [weight for weight in weights if interior.seen_signs(weight) >= NONZERO][:1]
-        anchors = [ZERO, ONE, -ONE, ONE / 2, *(s * var(y) for y in others for s in (1, -1))]
-        guessed = [x - anchor for anchor in anchors] + [var(y) for y in others]
-        guessed += [var(y) - var(z) for y, z in itertools.combinations(others, 2)] + [var(y) - 1 for y in others]
+        x, others = var(self.name), [var(name) for name in sorted(free_names(self.function) - {self.name})]
+        changing = [factor for factor in factors if interior.seen_signs(factor) >= NONZERO]
+        solved = [cut for factor in changing for cut in self._sign_changes(interior, factor)]
+        guessed = [x - anchor for anchor in (ZERO, ONE, -ONE, ONE / 2, *others, *(-y for y in others))]
+        guessed += [*others, *(y - z for y, z in itertools.combinations(others, 2)), *(y - 1 for y in others)]
         points = interior.samples(free_names(self.function))
 
+        @cache
         def signs(node: Node) -> list[int | None]:
             return [sure_sign(interior.space.programs[node](point)) for point in points]
 
-        slopes, columns = signs(self.slope), {node: signs(node) for node in solved + guessed}
         options = [solved[:3], *([*solved[:2], guess] for guess in guessed)]
         options += [list(pair) for pair in itertools.combinations(guessed, 2)] if not solved else []
         for cuts in options:
             seen: dict[tuple[int | None, ...], int] = {}
-            rows = zip(slopes, *(columns[cut] for cut in cuts), strict=True)
+            rows = zip(signs(self.slope), *map(signs, cuts), strict=True)
             if all(seen.setdefault(tuple(sides), s) == s for s, *sides in rows if s):
                 return cuts
         return None
@@ -150,13 +151,11 @@ class _Line:
         def proofs() -> Iterator[Proof | None]:
             yield from (self.prover.defined(cut, region) for cut in cuts)
             for sides in itertools.product((NONNEGATIVE, NEGATIVE), repeat=len(cuts)):
-                part = region.where(*map(Literal, cuts, sides))
-                yield Proof() if part.empty else self._monotone(part)
+                conditions = list(map(Literal, cuts, sides))
+                part = region.where(*conditions)
+                yield Proof() if part.empty else under(conditions, self._monotone(part))
 
-        return every(
-            proofs(),
-            Note("Split by the sign of " + " and ".join(["{}"] * len(cuts)) + ".", tuple(cuts)) if cuts else None,
-        )
+        return every(proofs())
 
     # ---- Arguments ----
 
@@ -169,10 +168,8 @@ class _Line:
         if seen >= NONZERO or not along.interior.samples(free_names(self.function)):
             return self.prover.prove(self._goal(self.function, self.strict), region, self.depth)
         side = -1 if -1 in seen or (1 not in seen and not along.bounds[1]) else 1
-        note = Note(
-            f"{{}} {'rises' if side > 0 else 'falls'} with {{}}, so it is least at one end.",
-            (self.function, var(self.name)),
-        )
+        text = "{} does not " + ("fall" if side > 0 else "rise") + " as {} grows. Its derivative is"
+        note = Note(text, (self.function, var(self.name)), along.interior.algebra.simplify(self.slope))
         return self._by_ends(along, (side,), self.slope, scaled(NONNEGATIVE, side), note)
 
     def _concave(self, region: Region) -> Proof | None:
@@ -186,10 +183,8 @@ class _Line:
                 for bound, base in along.ends(side):
                     yield self._end(bound, side, base, self.strict and not (strict_rate and bound.strict))
             yield self._regular(along)
-            if strict_rate:
-                yield self.prover.prove(Literal(rate, signs - NULL), self._off_zeros(along.interior, rate), self.depth)
-            else:
-                yield self.prover.prove(Literal(rate, signs), along.interior, self.depth)
+            region = self._off_zeros(along.interior, rate) if strict_rate else along.interior
+            yield briefly(self.prover.prove(Literal(rate, signs - NULL if strict_rate else signs), region, self.depth))
 
         return every(proofs(False), note) or (every(proofs(True), note) if self.strict else None)
 
@@ -236,4 +231,7 @@ class _Line:
             return Proof()
         at = {self.name: bound.at} if bound.at.op != "inf" else {}
         proof = self.prover.prove_at(at, base, self._goal(value, strict), base, self.depth)
-        return every([defined, proof], Note("Let {} tend to {}.", (var(self.name), bound.at)))
+        if proof is None:
+            return None
+        note = Note("As {} tends to {}, it tends to", (var(self.name), bound.at), base.algebra.simplify(value))
+        return every([defined, briefly(proof)], note)

@@ -17,22 +17,22 @@ from hsym._core.graph import Node, const, negate, topological, var
 from hsym._core.problem import Point
 from hsym._core.walk import free_names, replace
 from hsym._numeric.exact import Undefined
-from hsym._prover.smooth import changes, methods
+from hsym._prover.smooth import changes, layers, methods
 from hsym._prover.smooth.boxes import branch_and_bound
 from hsym._prover.smooth.derivative import domain_literals
 from hsym._prover.smooth.fibres import Fibres, fibres, forced_value, shadow
 from hsym._prover.smooth.kinks import branches, kinks
-from hsym._prover.smooth.proof import Note, Proof, every, shown_by
+from hsym._prover.smooth.proof import Note, Proof, every, shown_by, under
 from hsym._prover.smooth.region import Region, Workspace, moderate
 from hsym._prover.smooth.sampling import Sample
-from hsym._prover.smooth.signs import ABSURD, NEGATIVE, NULL, POSITIVE, Literal, cases, size
+from hsym._prover.smooth.signs import ABSURD, NEGATIVE, NULL, ONE_SIDED, POSITIVE, Literal, cases
 from hsym._prover.smooth.sweep import sweep
 
 Trail = Sequence[tuple[dict[str, Node], Region]]
 Listener = Callable[[Point, Trail, bool], None]
 
 _MOST_NESTED_GOALS = 50
-_LARGE = 150  # nodes and edges of a goal on which branch and bound goes first
+_SEVERAL_UNITS, _MANY_UNITS = 7, 12  # the normal form of a sum of tanh doubles in size with each
 _FEW_KINKS, _MANY_KINKS = 2, 12
 
 
@@ -53,6 +53,7 @@ class Prover:
         self._nesting = 0
         self._proved: dict[tuple[Literal, Region], Proof] = {}
         self._failed: dict[tuple[Literal, Region], float] = {}
+        self._empty: dict[Region, Proof] = {}
         self._fibres: dict[tuple[Region, str], Fibres] = {}
         self._spent: dict[tuple[object, Region], float] = {}
 
@@ -107,7 +108,7 @@ class Prover:
         if region.empty:
             return Proof()
         if region.span(goal.node).signs <= goal.signs:
-            return shown_by("Interval arithmetic", goal)
+            return shown_by("Interval arithmetic", goal, routine=True)
         if (point := region.violation(goal)) is not None:
             self._report(point, region, subtle=False)
             raise _False
@@ -115,13 +116,20 @@ class Prover:
             name, value = move
             proof = self.prove_at({name: value}, region, *changes.substituted(goal, region, {name: value}), depth)
             return every([proof], Note("Put {} = {}.", (var(name), value)))
-        if size(goal.node) > _LARGE and region.bounds(goal.node) and (proof := self.boxes(goal, region, depth + 1)):
-            return proof
+        units = layers.count_units(goal.node)
+        if units >= _SEVERAL_UNITS:
+            if 0 in goal.signs and layers.cancels(goal.node):
+                return Proof((Note("The two sides agree unit by unit."),))
+            if goal.signs in ONE_SIDED and region.bounds(goal.node):
+                many = units >= _MANY_UNITS
+                proof = self.boxes(goal, region, depth + many)
+                if proof or (many and depth < 3):
+                    return proof
         if found := kinks(goal.node):
             with suppress(LimitError, Undefined):
                 cancels = _FEW_KINKS < len(found) <= _MANY_KINKS
                 if cancels and region.algebra.signs(region.algebra.form(goal.node)) <= goal.signs:
-                    return shown_by("The normal form", goal)
+                    return shown_by("The normal form", goal, routine=True)
             return self.split_kink(goal, region, found[0], depth)
         try:
             whole = region.algebra.form(goal.node)
@@ -142,46 +150,45 @@ class Prover:
         def proofs() -> Iterator[Proof | None]:
             for conditions, value in branches(kink):
                 part = unchanged.where(*conditions, *(Literal(replace(n, {kink: value}), s) for n, s in changed))
-                yield self.prove(Literal(replace(goal.node, {kink: value}), goal.signs), part, depth)
+                yield under(conditions, self.prove(Literal(replace(goal.node, {kink: value}), goal.signs), part, depth))
 
-        return every(proofs(), Note("Split into the cases of {}.", (kink,)))
+        return every(proofs())
 
     def split(self, goal: Literal, region: Region, node: Node, depth: int) -> Proof | None:
         """`node` is defined wherever the goal is."""
-        parts = (region.where(Literal(node, signs)) for signs in (POSITIVE, NEGATIVE, NULL))
-        return every((self.prove(goal, part, depth) for part in parts), Note("Split by the sign of {}.", (node,)))
+        sides = [Literal(node, signs) for signs in (POSITIVE, NEGATIVE, NULL)]
+        return every(under([side], self.prove(goal, region.where(side), depth)) for side in sides)
 
     # ---- Procedures that close a goal ----
 
     def sweep(self, goal: Literal, region: Region, depth: int) -> Proof | None:
         failing = region.where(goal.opposite)
-        if failing.empty or len(failing.names) != 1 or not self._untried("sweep", failing, depth):
-            return Proof() if failing.empty else None
-        (name,) = failing.names
-        result = sweep(failing, name, depth)
-        if result.point is not None:
-            self._report({name: result.point}, region)
-            raise _False
-        places = ", ".join(["{}"] * len(result.expanded_at))
-        text = (
-            f"Bisection in {{}} ({result.cells} intervals){f', with expansions at {places},' if places else ''} shows"
-        )
-        return Proof((Note(text, (var(name), *result.expanded_at), goal.formula),)) if result.empty else None
+        if self._may_be_inhabited(failing) and len(failing.names) == 1 and self._untried("sweep", failing, depth):
+            (name,) = failing.names
+            result = sweep(failing, name, depth)
+            if result.point is not None:
+                self._report({name: result.point}, region)
+                raise _False
+            if result.empty:
+                places = ", ".join(["{}"] * len(result.expanded_at))
+                text = f"Bisection in {{}}, with expansions at {places}, shows" if places else "Bisection in {} shows"
+                self._empty[failing] = Proof((Note(text, (var(name), *result.expanded_at), goal.formula),))
+        return self._empty.get(failing)
 
     def solver(self, goal: Literal, region: Region, depth: int) -> Proof | None:
         failing = region.where(goal.opposite)
-        if failing.empty or not self._untried("solver", failing, depth // 2):
-            return Proof() if failing.empty else None
+        if self._may_be_inhabited(failing) and self._untried("solver", failing, depth // 2):
+            from hsym._prover.smooth.abstraction import examine
 
-        from hsym._prover.smooth.abstraction import examine
-
-        answer = examine(failing, self.space.ring.deadline.share(0.3, 0.25 * 4 ** (depth // 2)))
-        if answer.point is not None:
-            self._spent["solver", failing] = math.inf
-            self._report(answer.point, region, subtle=answer.faithful)
-        if answer.faithful:
-            raise _False
-        return shown_by("With each function as an unknown, z3", goal)._replace(solver=True) if answer.empty else None
+            answer = examine(failing, self.space.ring.deadline.share(0.3, 0.25 * 4 ** (depth // 2)))
+            if answer.point is not None:
+                self._spent["solver", failing] = math.inf
+                self._report(answer.point, region, subtle=answer.faithful)
+            if answer.faithful:
+                raise _False
+            if answer.empty:
+                self._empty[failing] = shown_by("With each function as an unknown, z3", goal)._replace(solver=True)
+        return self._empty.get(failing)
 
     def boxes(self, goal: Literal, region: Region, depth: int) -> Proof | None:
         if not free_names(goal.node) or not self._untried(goal, region, depth):
@@ -191,6 +198,11 @@ class Prover:
             self._report(result, region)
             raise _False
         return shown_by(f"Branch and bound ({result} boxes)", goal) if result else None
+
+    def _may_be_inhabited(self, region: Region) -> bool:
+        if region.empty:
+            self._empty[region] = Proof()
+        return region not in self._empty
 
     def _untried(self, method: object, region: Region, effort: int) -> bool:
         if self._spent.get((method, region), -1) >= effort:

@@ -15,23 +15,25 @@ from flint import arb
 from hsym._core.deadline import Deadline, OutOfTime
 from hsym._core.definedness import domain, truth
 from hsym._core.errors import LimitError
-from hsym._core.graph import INFINITY, MINUS_INFINITY, Node, all_of, compare, conjuncts, const, var
+from hsym._core.graph import INFINITY, MINUS_INFINITY, Node, all_of, compare, const, var
 from hsym._core.problem import Outcome, Point, Problem, Range, Step, merge_trusts
 from hsym._core.rows import text_of
 from hsym._core.walk import fresh_name, substitute, variables
 from hsym._numeric.ball import ball_value, precision
 from hsym._numeric.exact import Undefined
+from hsym._prover.decide import with_integers
 from hsym._prover.integers import is_whole
 from hsym._prover.smooth import candidates
 from hsym._prover.smooth.boxes import Subdivision, lowest_cells
 from hsym._prover.smooth.candidates import Route
 from hsym._prover.smooth.constants import simplest_between, tidy
-from hsym._prover.smooth.decision import BITS, cases_of, decide_smooth, whole_variables
+from hsym._prover.smooth.decision import BITS, cases_of, decide_smooth
 from hsym._prover.smooth.derivative import is_smooth
 from hsym._prover.smooth.descent import downhill, height, walk
 from hsym._prover.smooth.expansion import limit
 from hsym._prover.smooth.intervals import BOTTOM, TOP
 from hsym._prover.smooth.kinks import pieces
+from hsym._prover.smooth.layers import count_units
 from hsym._prover.smooth.region import Workspace, moderate
 from hsym._prover.smooth.sampling import Sample
 from hsym._prover.smooth.signs import NONNEGATIVE, Literal
@@ -39,6 +41,7 @@ from hsym._prover.witness import holds_at
 
 _MOST_CASES = 64
 _MOST_ROUTES = 400
+_MOST_UNITS = 11
 _FAR = 2**20
 _DIGITS = 12
 _SLACK = Fraction(1, 10**_DIGITS)
@@ -57,6 +60,7 @@ class _Floor:
 def enclose_range(problem: Problem, deadline: Deadline) -> Range:
     """The range of a subject that is defined wherever the hypotheses hold: sharp if that is proved, else safe."""
     deadline.attempt("critical points, limits and interval arithmetic")
+    problem = with_integers(problem)
     with precision(BITS):
         low, high = (_Infimum(replace(problem, subject=s * problem.subject), deadline) for s in (1, -1))
         for side, share in ((high, 0.35), (low, 0.55)):
@@ -112,7 +116,7 @@ def _rounded_down(value: Fraction, digits: int) -> Node:
 class _Infimum:
     def __init__(self, problem: Problem, deadline: Deadline) -> None:
         self._problem, self._node = problem, problem.subject
-        self._names, self._integers = variables(problem.subject, *problem.given), whole_variables(problem)
+        self._names, self._integers = variables(problem.subject, *problem.given), problem.integers
         self._hypotheses = all_of(*map(truth, problem.given))
         self._cases = list(itertools.islice(cases_of(self._hypotheses, self._integers), _MOST_CASES + 1))
         self._space = Workspace(deadline)
@@ -154,7 +158,9 @@ class _Infimum:
                 self._lowest = min(self._lowest, height(self._node, region, point))
                 for route in candidates.near(point, self._node, self._integers):
                     yield substitute(self._node, {move.name: move.to for move in route}), route
-        for first, region in itertools.product(self._names or [""], regions):
+        for first, region in itertools.product(
+            self._names or [""], regions if count_units(self._node) <= _MOST_UNITS else ()
+        ):
             for piece in pieces(self._node, region):
                 yield from candidates.routes(*piece, first=first)
 
@@ -199,8 +205,7 @@ class _Infimum:
         value = limit(self._space.everywhere.algebra, node, t, INFINITY, -1) if is_smooth(node, t) else None
         if value is None:
             return None
-        given = [h for h in conjuncts(*self._problem.given) if not (h.op == "integer" and h.args[0].op == "var")]
-        inside = substitute(all_of(*given, compare("eq", 0 * self._node, 0)), path)
+        inside = substitute(all_of(*self._problem.given, compare("eq", 0 * self._node, 0)), path)  # and it is defined
         outcome = decide_smooth(Problem(inside, (compare("ge", var(t), _FAR),)), deadline.share(0.5))
         if outcome.status != "proved":
             return None

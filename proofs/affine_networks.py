@@ -23,7 +23,7 @@ LOG_COSH = "log(cosh(q)/cosh(p))/(q - p)"
 def log_cosh(c: Claim) -> None:
     """The mean of g over [p, q] is (G(q) − G(p))/(q − p), where G′ = g, and ln cosh is the G of tanh. Where p = q,
     which is on a whole hyperplane of inputs, the integral is still there and the formula reads 0/0."""
-    c.printed(hsym.prove(f"mean(p, q) == {LOG_COSH}", let=[MEAN, TANH]))
+    c.printed(hsym.prove(f"mean(p, q) == {LOG_COSH}", let=[MEAN, TANH]), "With p = vⱼ₋₁·x and q = vⱼ·x.")
     other = hsym.prove(f"mean(p, q) == {LOG_COSH}", given=["p != q"], let=[MEAN, "g(s) = (s)_+"])
     c.shows(other, "The formula is not that of another g.", denied=True)
 

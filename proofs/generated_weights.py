@@ -18,7 +18,7 @@ def prior_on_generated_weights(c: Claim) -> None:
     and v(j). So s is the amplitude, and the law of α and β gives the shape. Steps between the whole numbers can
     write any v(1), …, v(n), with weights that are linear in those values. Feed independent Gaussians into that
     formula, and the result is a Gaussian prior on w under which the v(j) are independent. These wₖ are correlated,
-    and with sign units they have to be."""
+    and with sign units and n ≥ 3 they have to be."""
     unit = ["g(z)", "unit(j) = g(alpha*j + beta)"]
     added = "Expectation((u + w*unit(i))*(v + w*unit(j)), w, Normal(0, s)) == u*v + s^2*unit(i)*unit(j)"
     c.printed(hsym.prove(added, given=["s > 0"], let=unit), "One more unit, where the others sum to u and v.")
@@ -26,7 +26,8 @@ def prior_on_generated_weights(c: Claim) -> None:
     c.printed(hsym.prove(shape, given=["M > 0", "|i| <= M", "|j| <= M"]), "The range of β sets the dependence.")
 
     steps = "(v(1) + v(n))/2*sign(j - 1/2) + Sum((v(k) - v(k - 1))/2*sign(j - k + 1/2), (k, 2, n))"
-    any_values = hsym.induct(f"{steps} == v(min(j, n))", on="n", start=1, given=["integer(j)", "j >= 1"], let=["v(j)"])
+    written = f"{steps} == Piecewise((v(j), j <= n), (v(n), true))"
+    any_values = hsym.induct(written, on="n", start=1, given=["integer(j)", "j >= 1"], let=["v(j)"])
     c.printed(any_values, "n sign units write any n values.")
     c.cites("A linear image of a Gaussian vector is Gaussian")
 

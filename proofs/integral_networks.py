@@ -7,6 +7,9 @@ the input weights become a path v(u). A function written as `h(s)` in a `let`, w
 import hsym
 from hsym import Claim, claim
 
+# Every odd function, such as tanh or the sign, has this form.
+ODD = ["h(s)", "g(s) = h(s) - h(-s)"]
+
 
 @claim(
     "universal-approximation",
@@ -27,8 +30,8 @@ def universal_approximation(c: Claim) -> None:
     bounded = hsym.prove("-w < w*tanh(v*x + t) < w", given=["w > 0"])
     c.shows(bounded, "Each unit is bounded, and so is a finite sum of them.")
 
-    unbiased = ["w(j)", "v(j)", "f(x) = b + Sum(w(j)*tanh(v(j)*x), (j, 1, n))"]
-    parity = c.shows(hsym.induct("f(1) + f(-1) == 2*f(0)", on="n", let=unbiased), "Without hidden biases.")
+    unbiased = [*ODD, "w(j)", "v(j)", "f(x) = b + Sum(w(j)*g(v(j)*x), (j, 1, n))"]
+    parity = c.shows(hsym.induct("f(1) + f(-1) == 2*f(0)", on="n", let=unbiased), "An odd g, and no hidden biases.")
     misses = hsym.prove("max(|f(-1) - 1|, |f(0)|, |f(1) - 1|) >= 1/2", given=["n >= 0"], let=unbiased, using=[parity])
     c.shows(misses, "So such a network misses x² by 1/2 at one of three points.")
 
@@ -51,7 +54,7 @@ def finite_network_as_integral(c: Claim) -> None:
 
     # Each piece starts where the one before it ends, and gives one unit. Here z stands for vⱼ·x.
     one_piece = "Integral(g(sign(w)*z), (u, start, start + |w|)) == w*g(z)"
-    c.qualified(hsym.prove(one_piece, let=["h(s)", "g(s) = h(s) - h(-s)"]), "Any odd g, and any weight.")
+    c.qualified(hsym.prove(one_piece, let=ODD), "Any odd g, and any weight.")
     c.qualified(hsym.prove(one_piece, given=["w >= 0"], let=["g(s)"]), "Any g, and a weight that is not negative.")
 
     path = "v(u) = Piecewise((1, u < 2), (-2, u < 5), (-5, true))"

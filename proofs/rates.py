@@ -6,6 +6,7 @@ approximation keeps a and b, and replaces the path. Piece k of n covers the time
 
 import hsym
 from hsym import Claim, claim
+from hsym.continuous import ContinuousNetwork
 
 PIECE = "(t, (k - 1)/n, k/n)"
 # A ramp along the path z(t) = t², with three ways to replace the path on each piece. As z ≥ 0, the ramp leaves
@@ -58,9 +59,10 @@ def error_from_the_path(c: Claim) -> None:
     uses=["trajectory-error-bound"],
 )
 def affine_rate(c: Claim) -> None:
-    """This is the trapezoid rule, on equal pieces. Between two knots a path strays from its chord by at most a
-    parabola of curvature C, and the n parabolas have the area C/(12n²). The rule needs that curvature. Along
-    z = √t every chord lies below the path, and the first piece alone loses n^(−3/2)/6."""
+    """The slide appeals to the trapezoid rule, so we take the pieces to be equal. Between two knots a path strays
+    from its chord by at most a parabola of curvature C, and the n parabolas have the area C/(12n²). Without a bound
+    on the curvature the rate fails. Along z = √t every chord lies below the path, and the first piece alone loses
+    n^(−3/2)/6."""
     chord = "chord(t) = r + (t - r^2)/(r + s)"
     lost = "Integral(sqrt(t) - chord(t), (t, r^2, s^2)) == (s - r)^3/6"
     c.shows(hsym.prove(lost, given=["0 <= r < s"], let=[chord]), "One piece of z = √t. A ramp leaves z ≥ 0 as it is.")
@@ -102,6 +104,13 @@ def ordinary_rate(c: Claim) -> None:
     c.shows(hsym.prove(distance, given=["n >= 1"], let=middle), "A path of speed D is this far from its n steps.")
     at_the_ends = hsym.prove("left - f == -1/(2*n) + 1/(6*n^2)", given=["n >= 1"], let=PARABOLA)
     c.shows(at_the_ends, "Units at the left ends do have the order 1/n.")
+
+    c.cites("The Euler-Maclaurin formula")
+    smooth = ContinuousNetwork(["log(1 + t)", 0], transfer="tanh")
+    for rule, stated in (("left", "-3/(10*n)"), ("midpoint", "17/(600*n^2)"), ("affine", "(1/60 - atan(1/3)/6)/n^2")):
+        note = f"The leading error of the {rule} rule, for tanh along z = ln(1 + t)."
+        found = c.computed(smooth.leading_error(rule, 1), note)
+        c.shows(hsym.prove(f"{found} == {stated}", given=["n >= 1"]))
 
 
 @claim(

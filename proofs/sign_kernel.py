@@ -10,6 +10,7 @@ from hsym.kernels import is_kernel, sign
 
 OVER_THE_BIAS = "I(p, q) = Integral(sign(p + b)*sign(q + b), (b, -M, M))"
 IN_RANGE = ["|p| <= M", "|q| <= M"]
+EXAMPLE = ["p = 1", "q = 3"]
 
 
 @claim("sign-scale-invariance", place="Slide “Computing ∫”, step 1", printed="sign(cz) = sign(z) for c > 0")
@@ -35,10 +36,10 @@ def product_of_signs(c: Claim) -> None:
 def negative_interval(c: Claim) -> None:
     """The product is negative exactly when −b lies between p and q, which is when the unit separates the two
     points. The printed pq + b is negative for every b below −pq, on a length that grows with M."""
-    large = [*IN_RANGE, "|p*q| <= M"]
     length = "Integral(Piecewise((1, h < 0), (0, true)), (b, -M, M))"
-    c.printed(hsym.prove(f"{length} == |p - q|", given=large, let=["h = p*q + b"]))
-    c.shows(hsym.prove(f"{length} == M - p*q", given=large, let=["h = p*q + b"]), "No M is large enough.")
+    c.shows(hsym.prove(f"{length} == M - p*q", given=["|p*q| <= M"], let=["h = p*q + b"]), "The length for pq + b.")
+    too_long = hsym.prove(f"{length} > |p - q|", given=["M > 5"], let=["h = p*q + b", *EXAMPLE])
+    c.printed(too_long, "For p = 1 and q = 3 the length is M − 3, which exceeds 2 for every M > 5.", denied=True)
 
     c.corrected(hsym.prove("(p + b)*(q + b) < 0 iff min(p, q) < -b < max(p, q)"))
     c.corrected(hsym.prove(f"{length} == |p - q|", given=IN_RANGE, let=["h = (p + b)*(q + b)"]))
@@ -54,14 +55,15 @@ def negative_interval(c: Claim) -> None:
 def integral_over_the_bias(c: Claim) -> None:
     """The integrand is −1 on a length |p − q| and +1 on the rest of the 2M, so the printed value is right. The
     printed integrand would give 2pq, and a linear kernel. A small M cuts the interval off at ±M."""
-    large = [*IN_RANGE, "|p*q| <= M"]
-    c.printed(hsym.prove("Integral(sign(p*q + b), (b, -M, M)) == 2*M - 2*|p - q|", given=large))
-    c.shows(hsym.prove("Integral(sign(p*q + b), (b, -M, M)) == 2*p*q", given=large), "What it does give.")
+    printed = "Integral(sign(p*q + b), (b, -M, M))"
+    c.shows(hsym.prove(f"{printed} == 2*p*q", given=["|p*q| <= M"]), "What the printed integrand gives.")
+    too_small = hsym.prove(f"{printed} < 2*M - 2*|p - q|", given=["M > 5"], let=EXAMPLE)
+    c.printed(too_small, "For p = 1 and q = 3 the integral is 6, which is below 2M − 4 for every M > 5.", denied=True)
 
     found = c.derived(hsym.derive("Integral(sign((p + b)*(q + b)), (b, -M, M))", given=IN_RANGE))
     c.corrected(hsym.prove(f"{found} == 2*M - 2*|p - q|", given=IN_RANGE))
     clipped = "I(p, q) == 2*M - 2*|clip(p, -M, M) - clip(q, -M, M)|"
-    c.shows(hsym.prove(clipped, given=["M > 0"], let=[OVER_THE_BIAS]), "For every M.")
+    c.shows(hsym.prove(clipped, given=["M > 0", "p <= q"], let=[OVER_THE_BIAS]), "For every M. I is symmetric.")
 
 
 @claim(

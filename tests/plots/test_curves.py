@@ -140,6 +140,20 @@ def test_rounding_never_shades_a_true_claim_or_the_true_part_of_a_false_one():
     assert shaded(ax, "claim fails") == [(0, 1)]
 
 
+def test_the_witness_does_not_rescale_the_axes_to_a_pole():
+    assert max(map(abs, hsym.plot("1/x <= 2", box=(-1, 1)).axes[0].get_ylim())) < 100
+
+
+def test_overflow_is_no_pole():
+    assert len(curve("exp(x^2)", box=(-40, 40))[0].lines) == 1
+
+
+def test_a_definite_integral_is_an_area():
+    [filled] = hsym.plot(hsym.derive("Integral(relu(x), (x, -1, 2))"), box=(-3, 3)).axes[0].collections
+    x, y = filled.get_paths()[0].vertices.T
+    assert abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2 == pytest.approx(2)
+
+
 def test_whole_numbers_are_drawn_as_points():
     ax = hsym.plot(hsym.prove("2^n >= n^2", given=["integer(n)", "n >= 0"])).axes[0]
     n, values = ax.lines[0].get_data()

@@ -13,6 +13,7 @@ import sympy as sp
 
 import hsym
 from hsym import figures
+from hsym._display.plots.labels import for_mathtext
 
 ROOT = Path(__file__).parents[2]
 
@@ -60,6 +61,19 @@ def test_a_name_stays_text(name):
     figure = hsym.plot([x, x**2])
     assert saved(figure, "png") and len(figure.axes[0].get_legend().get_texts()) == 2
     assert figure.axes[0].get_xlabel().replace(r"\$", "$").strip() == name
+
+
+@pytest.mark.parametrize(
+    ("tex", "expected"),
+    [
+        (r"\frac{s}{2 \sqrt{\pi}}", r"s/(2 \sqrt{\pi})"),
+        (r"\frac{a - b}{x^{2}} - 1", r"(a - b)/x^{2} - 1"),
+        (r"\frac{f(a - b)}{2} y", r"(f(a - b)/2) y"),
+        (r"\frac{1}{\frac{1}{x}}", r"1/(1/x)"),
+    ],
+)
+def test_a_fraction_on_one_line_keeps_its_meaning(tex, expected):
+    assert for_mathtext(tex) == expected
 
 
 def test_a_figure_shows_in_a_notebook():

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
+from matplotlib.ticker import AutoLocator
 
 from hsym._core.errors import InputError
+from hsym._display.plots.labels import fits_upright
 from hsym._display.plots.request import LARGEST, Request, Span
 from hsym._display.plots.style import COLOURS, DASHES, GREY
 from hsym._display.plots.tracing import Trace, bulk_of
@@ -57,8 +59,11 @@ def draw_traces(
     across, up = (float(span[0]) - margin, float(span[1]) + margin), (low - pad, high + pad)
     if before:
         across, up = ((min(*old, *new), max(*old, *new)) for old, new in zip(before, (across, up), strict=True))
+    if not before and all(type(axis.get_major_locator()) is AutoLocator for axis in (ax.xaxis, ax.yaxis)):
+        ax.locator_params(nbins=6, steps=[1, 2, 5, 10])
     ax.set_xlim(across, auto=None)
-    ax.set_ylim(up, auto=None)
+    # Beside a pole, whatever is drawn next must not rescale the axes to the far end of the curve.
+    ax.set_ylim(up, auto=False if any(each.unbounded for each in traces) else None)
 
 
 def _heights(curve: Trace) -> Any:
@@ -70,7 +75,7 @@ def name_curves(request: Request, ax: Axes, across: str, *, always: bool = False
     """One curve is named on its axis, and several in a legend."""
     ax.set_xlabel(across)
     handles, texts = ax.get_legend_handles_labels()
-    if len(handles) == 1 and not always:
+    if len(handles) == 1 and not always and fits_upright(texts[0]):
         ax.set_ylabel(texts[0])
         return
     if ax.get_ylabel() in texts:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Mapping
+from contextlib import suppress
+from itertools import accumulate
 from typing import Any
 
 import matplotlib
@@ -14,14 +16,19 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.mathtext import MathTextParser
 from matplotlib.transforms import ScaledTranslation
 
-from hsym._core.graph import Node, topological, var
+from hsym._core.graph import Node, make, topological, var
 from hsym._core.rows import text_of
+from hsym._core.walk import transform
 from hsym._numeric.ball import ball_value
+from hsym._results import typeset
 from hsym._results.text import shorten
 
 _PLAIN_NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*(\[\d+\])?")
+_ONE_FACTOR = re.compile(r"(\d+|[A-Za-z]|\\[A-Za-z]+#*|#)([_^]#)*")
+_TERM_ENDS = re.compile(r"\s*($|[-+,)}\]]|\\rfloor|\\rceil|\\, d|\{∣\}\s*($|[-+,)]))")
 _MOST_NODES = 60
 _WIDEST = 21  # in units of the font size
+_TALLEST = 14
 _PARSER = MathTextParser("path")
 
 
@@ -46,31 +53,44 @@ def formula(node: Node, otherwise: str = "") -> str:
         return otherwise or "$f$"
     text = text_of(node)
     if len(text) < 200 and all(_PLAIN_NAME.fullmatch(n.data) for n in order if n.op in ("var", "call")):
-        from sympy import latex
-
-        from hsym._language.lift import lift
-
-        try:
-            tex = _for_mathtext(latex(lift(node), fold_short_frac=True))
-            if width_of(f"${tex}$") <= _WIDEST:
-                return f"${tex}$"
-        except (ValueError, TypeError):
-            pass
+        with suppress(ValueError):
+            if width_of(label := f"${for_mathtext(typeset.formula(transform(node, _spelled_out)))}$") <= _WIDEST:
+                return label
     return otherwise if otherwise and len(text) > 48 else plain(text)
 
 
-def _for_mathtext(tex: str) -> str:
-    tex = tex.replace(r"\limits", "").replace(" / ", "/")
-    tex = re.sub(r"(?<=[\w}]) (?=\\(operatorname|min|max|sin|cos|tan|log))", r"\\,", tex)
-    # The font's own bar stops at the baseline.
-    tex = re.sub(r"\\(left|right)\|", "{∣}", tex) if r"\frac" not in tex else tex
-    tex = re.sub(r"(?<![\d.])1(0{5,})(?![\d.])", lambda zeros: f"{{10^{{{len(zeros[1])}}}}}", tex)
-    if r"\frac" in tex:  # at full size if there is room, since a label is small to begin with
-        return (
-            tex if "^{" in tex.rpartition(r"\frac")[0] or tex.count(r"\frac") > 1 else tex.replace(r"\frac", r"\dfrac")
-        )
-    # Brackets that matplotlib stretches come out heavy.
-    return re.sub(r"\\(left|right)(?=[()\[\]])", "", tex)
+def _spelled_out(node: Node) -> Node:
+    """relu by its name, since a subscript + is lost at the size of a legend."""
+    return make("call", *node.args, data="relu") if node.op == "relu" else node
+
+
+def for_mathtext(tex: str) -> str:
+    """LaTeX on one line, in the part of it that matplotlib sets well."""
+    # Its stretched brackets come out heavy, and the font's own bar stops at the baseline.
+    tex = re.sub(r"\\(left\||right\||lvert ?|rvert ?)", "{∣}", tex)
+    tex = re.sub(r"\\(left|right)(?![a-z])", "", tex)
+    while (start := tex.rfind(r"\frac{")) >= 0:
+        top, rest = _group(tex[start + len(r"\frac") :])
+        bottom, rest = _group(rest)
+        top = f"({top})" if re.search(r"[-+]", _outermost(top)) else top
+        bottom = bottom if _ONE_FACTOR.fullmatch(_outermost(bottom).strip()) else f"({bottom})"
+        tex = tex[:start] + (f"{top}/{bottom}" if _TERM_ENDS.match(rest) else f"({top}/{bottom})") + rest
+    return tex
+
+
+def _group(tex: str) -> tuple[str, str]:
+    """What is inside the braces that `tex` starts with, and what follows them."""
+    depths = accumulate((c == "{") - (c == "}") for c in tex)
+    end = [*depths].index(0)
+    return tex[1:end], tex[end + 1 :]
+
+
+def _outermost(tex: str) -> str:
+    """`tex` with `#` for each bracketed part."""
+    count = 1
+    while count:
+        tex, count = re.subn(r"\([^(){}]*\)|\{[^(){}]*\}", "#", tex)
+    return tex
 
 
 def name_label(name: str) -> str:
@@ -93,6 +113,11 @@ def equation(name: str, value: Node) -> str:
 def point_label(point: Mapping[str, Node], most: int = 4) -> str:
     parts = [equation(name_label(name), value) for name, value in sorted(point.items())[:most]]
     return ", ".join(parts) + ", …" * (len(point) > most)
+
+
+def fits_upright(label: str) -> bool:
+    """Whether a label is short enough to run along the height of the axes."""
+    return width_of(label) <= _TALLEST
 
 
 def own_label(text: Any) -> str:

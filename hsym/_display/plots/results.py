@@ -13,7 +13,7 @@ import numpy as np
 
 from hsym._core.deadline import Deadline
 from hsym._core.errors import InputError
-from hsym._core.graph import RELATIONS, TRUE, Node, all_of, const, topological
+from hsym._core.graph import RELATIONS, TRUE, Node, all_of, compare, const, make, topological
 from hsym._core.walk import free_names, operators, substitute, variables
 from hsym._core.walk import replace as replace_nodes
 from hsym._display.plots.curves import shade
@@ -22,7 +22,7 @@ from hsym._display.plots.labels import equation, formula, number, point_label, w
 from hsym._display.plots.request import LARGEST, Request, Span, to_float
 from hsym._display.plots.style import COLOURS, GREY, INK
 from hsym._logic.unroll import unroll
-from hsym._numeric.ball import ball_truth, ball_value, precision, to_ball
+from hsym._numeric.ball import ball_truth, ball_value, precision, sign_of, to_ball
 from hsym._numeric.exact import fold
 from hsym._results import Bounds, Derivation, Verdict
 from hsym._splines.breakpoints import breakpoints
@@ -92,12 +92,15 @@ def draw_verdict(request: Request, verdict: Verdict) -> None:
     if on_slice and abs(place := to_float(point[name])) < LARGEST:
         label = f"{'witness' if len(heights) == 2 else 'undefined at'} {point_label(marks[0])}"
         if len(heights) == 2:
+            gap = fold(unroll(substitute(closed[main.args[0]] - closed[main.args[1]], point), problem.recursions))
+            if abs(to_float(gap)) < 0.02 * np.ptp(ax.get_ylim()) and sign_of(gap):  # too small to see
+                label += f", gap {number(fold(make('abs', gap)))}"
             ax.plot([place] * 2, heights, "o-", color=INK, linewidth=0.8, ms=4, zorder=4, clip_on=False, label=label)
         else:
             ax.axvline(place, color=INK, linewidth=0.8, label=label)
     held = {key: value for key, value in fixed.items() if key in names}
     title = f"{verdict.status.capitalize()}: {sides[main.args[0]]} {_SIGNS[main.op]} {sides[main.args[1]]}"
-    if claim is not main or width_of(title) > _WIDEST_TITLE:
+    if claim is not main or " side" in title or width_of(title) > _WIDEST_TITLE:
         title = verdict.status.capitalize()
     separator = "\n" if width_of(title) > _WIDEST_TITLE / 2 else ", "
     ax.set_title(title + (f"{separator}shown at {point_label(held, 3)}" if held else ""))
@@ -165,11 +168,35 @@ def draw_derivation(request: Request, derivation: Derivation) -> None:
     form, problem = derivation._form, derivation._question.problem
     if form.value is None:
         raise InputError(f"The derivation has no value to draw. {form.reason}")
+    if not free_names(form.value):
+        _draw_area(request, problem.subject, form.value)
+        return
     given = [*problem.given, *form.conditions]
     label = formula(form.value, _subject_label(derivation._question))
     window = draw_functions(request, Functions([form.value], [label], given, problem.integers))
     if len(window) == 1:
         _grey_outside(request, given, window)
+    name_axes(request, window)
+
+
+def _draw_area(request: Request, integral: Node, value: Node) -> None:
+    """A definite integral, as the area under its integrand."""
+    if integral.op != "integral" or free_names(integral):
+        raise InputError("The value is a constant, so there is nothing to draw. Print it.")
+    body, variable, *ends = integral.args
+    finite = [end for end in ends if end.op != "inf"]
+    low, high = sorted(math.inf * end.data if end.op == "inf" else to_float(end) for end in ends)
+    within = [compare("ge" if to_float(end) == low else "le", variable, end) for end in finite]
+    reach = [] if len(finite) == 2 else [(finite or [const(0)])[0] + step for step in (-3, 3)]
+    marks = [{variable.data: place} for place in reach]
+    window = draw_functions(request, Functions([body], [formula(body, "integrand")], within, marks=marks, heights=[0]))
+    if len(window) == 1:
+        curve = next(line for line in reversed(request.ax.lines) if not line.get_label().startswith("_"))
+        x, y = curve.get_data()
+        look = {"color": curve.get_color(), "alpha": 0.2, "linewidth": 0, "label": equation("integral", value)}
+        order = np.argsort(places := np.concatenate([x, np.clip([low, high], x[0], x[-1])]), kind="stable")
+        x, y = places[order], np.concatenate([y, np.interp(places[-2:], x, y)])[order]
+        request.ax.fill_between(x, y, where=(x >= low) & (x <= high), **look)
     name_axes(request, window)
 
 

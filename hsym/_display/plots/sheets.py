@@ -18,7 +18,7 @@ from hsym._core.definedness import domain
 from hsym._core.errors import InputError
 from hsym._core.graph import PIECEWISE_LINEAR, TRUE, Node, all_of, const, topological
 from hsym._core.walk import free_names, operators, transform
-from hsym._display.plots.labels import name_label
+from hsym._display.plots.labels import fits_upright, name_label
 from hsym._display.plots.request import LARGEST, Request, Span, rational_near, to_float
 from hsym._display.plots.style import COLOUR_MAP, GREY
 from hsym._display.plots.tracing import JUMPING, Array, bulk_of
@@ -210,7 +210,8 @@ def _finish(request: Request, ax: Any, window: dict[str, Span], scale: Any, labe
         tidy_space(ax)
         ax.set_title(label)
     else:
-        bar = ax.figure.colorbar(scale, cax=ax.inset_axes([1.04, 0, 0.045, 1]), label=label)
+        bar = ax.figure.colorbar(scale, cax=ax.inset_axes([1.04, 0, 0.045, 1]))
+        (bar.set_label if fits_upright(label) else ax.set_title)(label)
         bar.locator = MaxNLocator(6, steps=[1, 2, 5, 10])
         bar.minorticks_off()
         if request.owns_figure:  # room for the colour bar, which the layout misjudges beside square axes

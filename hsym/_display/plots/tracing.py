@@ -94,11 +94,13 @@ def sample(function: Function, span: Span, extra: Any = (), *, rounds: int = 48)
     edges = np.diff(np.concatenate([[0], np.isnan(y), [0]]).astype(int))
     runs = zip(x[np.flatnonzero(edges == 1)], x[np.flatnonzero(edges == -1) - 1], strict=True)
     undefined = [(float(a), float(b)) for a, b in runs if b - a > 1e-9 * (high - low)]
+    alone = 1 + np.flatnonzero(np.isnan(y[:-2]) & np.isfinite(y[1:-1]) & np.isnan(y[2:]))
+    dots = [(float(x[k]), float(y[k])) for k in alone]
     tiny = np.diff(x) <= np.maximum(1e-15 * (high - low), 2 * np.spacing(np.abs(x[1:])))
     torn = np.flatnonzero(tiny & (np.abs(np.diff(squash(y))) > 2e-3))
     unbounded = bool(np.isinf(y).any() or (np.abs(squash(y[torn])) > 20).any())
     y = np.insert(np.clip(y, -LARGEST, LARGEST), torn + 1, np.nan)
-    return Trace(np.insert(x, torn + 1, x[torn]), y, usual, undefined=undefined, unbounded=unbounded)
+    return Trace(np.insert(x, torn + 1, x[torn]), y, usual, dots, undefined=undefined, unbounded=unbounded)
 
 
 def trace(node: Node, name: str, span: Span) -> Trace:
@@ -160,7 +162,7 @@ def _put_breakpoints(found: Trace, node: Node, name: str, points: list[Node], co
             missed = [end for end in ends if math.isfinite(end) and (value is None or not same(end, value))]
             if value is not None or all(map(math.isfinite, ends)):
                 found.holes += [(place, end) for end in missed]
-            if value is not None and math.isfinite(value) and (missed or len(ends) == 2):
+            if value is not None and abs(value) < LARGEST and (missed or len(ends) == 2):
                 found.dots.append((place, value))
     if not found.x.size:
         pairs = zip(places, places[1:], limits, strict=False)
@@ -195,6 +197,8 @@ def _limit(node: Node, name: str, point: Node, step: float) -> float:
     if not balls[0].is_finite():
         return math.nan
     far, middle, near = (float(ball) for ball in balls)
+    if math.isinf(far) and abs(balls[2] / balls[0] - 1) < 1e-9:  # finite, but past the range of floats
+        return math.copysign(LARGEST, far)
     if not math.isfinite(near):
         return math.copysign(math.inf, far) if abs(far) > 1e30 else far
     if abs(near - middle) <= 1e-4 * abs(middle - far) + 1e-9 * abs(near) + 1e-30 or abs(near) < 1e-6 * abs(far):

@@ -105,9 +105,9 @@ class Theory:
         for subject in sorted(s for s, n in value.bottom.items() if n % 2 and signs != MIRRORED[signs]):
             negative = self._select(8 * subject + NEGATIVE, negative ^ 7, negative)
         literal = self.literal(value.top, signs)
-        return (
-            literal if negative == FALSE else self._select(negative, self.literal(value.top, MIRRORED[signs]), literal)
-        )
+        if negative == FALSE:
+            return literal
+        return self._select(negative, self.literal(value.top, MIRRORED[signs]), literal)
 
     def _select(self, condition: int, then: int, otherwise: int) -> int:
         return self.any_of([self.all_of([condition, then]), self.all_of([condition ^ 7, otherwise])])
@@ -122,6 +122,7 @@ class Theory:
         return {(number,): 1}, self.atoms[number], is_new
 
     def _ramp(self, p: Poly) -> Poly:
+        """relu(p). Multiples of one subject share an atom, which faces the way that was met first."""
         if all(atom in self._ramps for m in p for atom in m) and len({c > 0 for c in p.values()}) < 2:
             return {m: c for m, c in p.items() if c > 0}  # no ramp is negative, so `p` has one sign
         scale, subject = self.subject_of(p)
@@ -180,9 +181,8 @@ class Theory:
             return Value({}, Counter(), FALSE)
         scale, subject = self.subject_of(a.top)
         defined = self.all_of([a.defined, self.literal(a.top, NEGATIVE | POSITIVE)])
-        return Value(
-            self._times(constant(1 / Fraction(scale)), a.bottom), Counter([subject] if subject else []), defined
-        )
+        top = self._times(constant(1 / Fraction(scale)), a.bottom)
+        return Value(top, Counter([subject] if subject else []), defined)
 
     def _relu(self, a: Value) -> Value:
         odd = Counter(subject for subject, n in a.bottom.items() if n % 2)  # makes the denominator a square

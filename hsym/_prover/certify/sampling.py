@@ -93,7 +93,9 @@ class Sampling:
                 if isinstance(p, dict):
                     value = self._value(p, self._exponent(p))
                 else:
-                    value = np.prod([np.ones(_POINTS), *(self._signs[f >> 3] & (f & 7) > 0 for f in p)], axis=0)
+                    value = np.ones(_POINTS)
+                    for part in p:
+                        value *= self._signs[part >> 3] & (part & 7) > 0
                 self._signs[subject] = np.select([value > 0, value < 0], [POSITIVE, NEGATIVE], ZERO).astype(np.int8)
         return self._signs[literal >> 3] & (literal & 7) > 0
 

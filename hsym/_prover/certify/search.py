@@ -139,7 +139,8 @@ def _entrants(task: Task, *, use_floats: bool) -> list[_Entrant]:
     if use_floats and len(task.linear_ramps) > _FEW_UNITS and _is_boxed_network(task):
         networks = _Entrant(lambda: _networks(task), 1, delay=60_000)
         if inputs == 1:
-            networks.delay = 500_000 if max(len(task.units[atom].then) for atom in units) < _FEW_UNITS else 50_000
+            is_dense = any(len(task.units[atom].then) >= _FEW_UNITS for atom in units)
+            networks.delay = 50_000 if is_dense else 500_000
         elif len(units) > _MANY_UNITS and is_linear:
             networks.delay, learning.delay, learning.share, regions.share = 1, 200_000, 0.1, 0.1 * regions.share
         entrants.append(networks)

@@ -16,7 +16,9 @@ from fractions import Fraction
 
 from hsym._calculus import elementary as fn
 from hsym._calculus.case import Case, Undefined
+from hsym._calculus.evaluate import extreme_of
 from hsym._calculus.factoring import normal, reciprocal
+from hsym._calculus.signs import plain_signs
 from hsym._calculus.sweep import Piece
 from hsym._calculus.terms import (
     HALF,
@@ -29,6 +31,7 @@ from hsym._calculus.terms import (
     Unsolved,
     as_expr,
     exponent_of,
+    linear,
     split_by,
     total,
 )
@@ -42,6 +45,7 @@ Term = tuple[Scale, Expr]
 POWER: Rate = (0, 1)
 LOG_POWER: Rate = (0, 0)
 UNIT: Scale = ()
+_MANY_EXPONENTS = 4
 _LITTLE: Scale = (((-1, 0), as_expr(-1)),)
 
 
@@ -224,6 +228,8 @@ class Expander:
             return self.add(self.expand(a.arg), Series((), UNIT))
         if a.op not in ("base", "log", "sin", "cos", "asin", "atan", "erf", "gamma", "fermi"):
             raise Unsolved(f"nothing is known about the growth of {a.data if a.op == 'call' else a.op}")
+        if a.op == "log" and not self.length and (rough := self._log_sum_exp(a.arg)):
+            return rough
         u = self.expand(a.arg)
         if a.op in ("base", "log"):
             return u if a.op == "base" else self.log(u)
@@ -244,6 +250,23 @@ class Expander:
         if a.op == "gamma":
             return self._gamma_near(u, c, small)
         return self._near(a, c, small)
+
+    def _log_sum_exp(self, e: Expr) -> Series | None:
+        """log(sum of c*exp(a*x)) is max(a)*x + O(1) for positive c, which saves ranking many exponents."""
+        terms = split_by(e, self.x)
+        lines = [linear(exponent_of(m), self.x) if m else (ZERO, ZERO) for m in terms]
+        slopes = [line[0] for line in lines if line and not line[0].is_bound]
+        if len(slopes) < max(len(terms), _MANY_EXPONENTS) or any(a.op != "exp" for m in terms for a, _ in m):
+            return None
+        if any(plain_signs(c) != {1} for c in terms.values()) or any(a.op != "var" for s in slopes for a in s.atoms):
+            return None
+        # Clearing negative exponents has turned each -a into (the sum of all) - a.
+        whole = total(slopes) / (len(slopes) - 1)
+        forms = [
+            extreme_of("max", slopes, self.case),
+            whole - extreme_of("min", [whole - s for s in slopes], self.case),
+        ]
+        return Series(((power_of_x(1), min(forms, key=lambda form: form.size)),), UNIT)
 
     def _near(self, a: Atom, c: Expr, small: Series) -> Series:
         # Any piece inside the function's domain gives the formulas of its derivatives.

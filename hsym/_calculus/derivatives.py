@@ -27,7 +27,7 @@ from hsym._core.graph import (
     topological,
     var,
 )
-from hsym._core.walk import free_names, fresh_name, substitute
+from hsym._core.walk import free_names, fresh_name, substitute, transform
 
 
 def expand_derivative(node: Node) -> Node:
@@ -139,3 +139,22 @@ def _outer_slope(node: Node) -> Node:
         case "asinh":
             return 1 / make("sqrt", 1 + u**2)
     raise Unsolved(f"no derivative is known for {getattr(node.data, '__name__', node.data)}")
+
+
+def without_convention(written: Node, closed: Node, name: str, *, is_claim: bool) -> Node:
+    """`closed`, the closed form of `written`, with its kinks as maxima if they may have come from a binder.
+
+    The convention at 0 is for a relu that the user wrote, not for one that happens to express an integral.
+    """
+    outside = [n for n in topological(written, stop=lambda n: n.op in BINDERS) if name in free_names(n)]
+    if not any(n.op in BINDERS for n in outside):
+        return closed
+
+    def rule(node: Node) -> Node:
+        if node.op not in ("relu", "abs") or name not in free_names(node):
+            return node
+        return make("max", node.args[0], ZERO if node.op == "relu" else -node.args[0])
+
+    if is_claim and any(n.op in ("relu", "abs") for n in outside):
+        raise Unsolved("one derivative is taken of both a relu or abs and an inner operator; take it of each apart")
+    return transform(closed, rule)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import itertools
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 
 from hsym._calculus.binders import Calculator
 from hsym._calculus.case import Divergent, Undefined, Work
-from hsym._calculus.derivatives import expand_derivative
+from hsym._calculus.derivatives import expand_derivative, without_convention
 from hsym._calculus.fold import fold, region_with_values
 from hsym._calculus.names import LOCAL, localised, printable, with_written_names
 from hsym._calculus.oracle import RELATION_OF_SIGN
@@ -17,7 +18,7 @@ from hsym._calculus.parameters import Leaf, Parameters, Tree, UnsolvedCase, expl
 from hsym._calculus.present import present, relation
 from hsym._calculus.rotation import chained
 from hsym._calculus.simplify import expression_of, prune, simplify, surely
-from hsym._calculus.symmetry import SWITCHES, free_angle, rotated, within_one_turn
+from hsym._calculus.symmetry import SWITCHES, free_angle, rotated, with_parts_named, within_one_turn
 from hsym._calculus.terms import Expr, Unsolved
 from hsym._core.deadline import Deadline, OutOfTime
 from hsym._core.definedness import domain, truth
@@ -33,6 +34,7 @@ from hsym._core.graph import (
     ZERO,
     Node,
     affine,
+    all_of,
     compare,
     conjuncts,
     make,
@@ -67,7 +69,7 @@ def closed_form(problem: Problem, deadline: Deadline, compute: Callable[[Deriver
     except Unsolved as unsolved:
         path = unsolved.path if isinstance(unsolved, UnsolvedCase) else ()
         where = " and ".join(text_of(relation(RELATION_OF_SIGN[sign], f)) for f, sign in path)
-        hint = f" That is where {where[:300]}; a hypothesis can rule it out." if where else ""
+        hint = f" The first such case is where {where[:300]}." if where else ""
         return ClosedForm(None, reason=printable(f"No closed form was found: {unsolved}.{hint}"))
     except RecursionError:
         return ClosedForm(None, reason="No closed form was found: the expression is nested too deeply.")
@@ -141,7 +143,10 @@ class Deriver:
             elif is_whole_unit(node):
                 image[node] = self._close_derivative(node, case)
             else:
-                image[node] = new = rebuild(node, [image[a] for a in node.args])
+                args = [image[a] for a in node.args]
+                if node.op == "derivative":
+                    args[0] = without_convention(node.args[0], args[0], args[1].data, is_claim=self.work.is_claim)
+                image[node] = new = rebuild(node, args)
                 if new.op == "integral" and node not in inside and (turned := rotated(new, case, self.close)):
                     image[node] = turned
                 elif new.op in BINDERS and free_names(new) <= known:
@@ -164,7 +169,7 @@ class Deriver:
         # A strict inequality that holds at the point holds near it.
         strict = [h for h in conjuncts(*case.facts) if h.op in ("lt", "gt", "ne")]
         nearby = [substitute(h, {point.data: x}) for h in strict if point.op == "var" and _is_continuous(h)]
-        body = self.close(body, case.region(*nearby))
+        body = without_convention(body, self.close(body, case.region(*nearby)), x.data, is_claim=self.work.is_claim)
         node = make("derivative", body, x, point, data=node.data)
         expanded = expand_derivative(node)
         if BINDERS.isdisjoint(operators(expanded)):
@@ -177,6 +182,12 @@ class Deriver:
     def _close_binder(self, node: Node, case: Parameters) -> Node:
         if (angle := free_angle(node, case)) is not None:
             return within_one_turn(node, angle, case, self.close)
+        failures = len(self._failures)
+        if (named := with_parts_named(node, case, self.close)) is not None:
+            self._record(node, node.op, [], named)
+            self._sure.update([named] if case is self.case else [])
+            return named
+        del self._failures[failures:]
         if len(parts := list(_kinked_terms(node))) > 1:
             with contextlib.suppress(Unsolved):
                 trees = [(c, part, _explore(part, case)) for c, part in parts]
@@ -193,7 +204,7 @@ class Deriver:
             self.steps.append(Step(self._failures[-1].reason))
             return _NOWHERE
         if free_names(node) <= self._free:
-            self._record(node, kind, tree, value)
+            self._record(node, kind, list(itertools.islice(_rows(tree, (), tree.case), _MOST_ROWS + 1)), value)
         guarded = self._guarded(value, region_with_values(tree))
         if tree.case is self.case:
             self._sure.add(guarded)
@@ -209,15 +220,14 @@ class Deriver:
         self._guards.add(guarded)
         return guarded
 
-    def _record(self, node: Node, kind: str, tree: Tree[Expr], value: Node) -> None:
-        rows = list(_rows(tree, ()))
+    def _record(self, node: Node, kind: str, rows: list[tuple[str, str]], value: Node) -> None:
         if 1 < len(rows) <= _MOST_ROWS:
             self.steps.append(Step(f"The {kind} splits into cases:", table=[("where", "value"), *rows]))
         elif len(rows) > 1:
-            self.steps.append(Step(f"The {kind} splits into {len(rows)} cases."))
+            self.steps.append(Step(f"The {kind} splits into more than {_MOST_ROWS} cases."))
         equation = compare("eq", with_written_names(node), value) if node.op == kind else value
-        if len(topological(equation)) < _LARGEST_SIMPLIFIED:
-            lead = "Folded back into one formula:" if len(rows) > 1 else "On smooth pieces:"
+        if len(topological(equation)) < _LARGEST_SIMPLIFIED and free_names(node) <= self._free:
+            lead = "Folded back into one formula:" if len(rows) > 1 else "In closed form:"
             self.steps.append(Step(lead, equation, text_of(equation)))
 
     def finish(self, result: Node) -> ClosedForm:
@@ -297,14 +307,20 @@ def _kinked_terms(node: Node) -> Iterator[tuple[Fraction, Node]]:
                 yield c, make("integral", mul(term, *others), *node.args[1:])
 
 
-def _rows(tree: Tree[Expr], path: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+def _rows(tree: Tree[Expr], path: tuple[Node, ...], start: Parameters) -> Iterator[tuple[str, str]]:
+    """Each case, without the comparisons that a later one makes needless, and its value."""
     if isinstance(tree, Leaf):
-        result = tree.result
-        if isinstance(result, Expr) or result.args:
-            yield (
-                " and ".join(path),
-                text_of(present(result))[:160] if isinstance(result, Expr) else printable(f"none: {result}"),
-            )
+        result, where = tree.result, " and ".join(map(text_of, path))
+        if isinstance(result, Expr):
+            yield where, text_of(present(result))[:160]
+        elif result.args:
+            yield where, printable(f"none: {result}")
         return
     for sign, branch in tree.branches.items():
-        yield from _rows(branch, (*path, text_of(relation(RELATION_OF_SIGN[sign], tree.factor))))
+        last = relation(RELATION_OF_SIGN[sign], tree.factor)
+        kept = [
+            earlier
+            for earlier in path
+            if free_names(earlier) != free_names(last) or start.oracle.may_hold(all_of(last, negate(earlier)))
+        ]
+        yield from _rows(branch, (*kept, last), start)

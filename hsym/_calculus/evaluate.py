@@ -50,6 +50,25 @@ def kink(op: str, u: Expr) -> Expr:
     return atom(op, inside if c > 0 else -inside).expr * (scale if op == "relu" else 1)
 
 
+def extreme_of(op: str, args: list[Expr], case: Case) -> Expr:
+    side = 1 if op == "max" else -1
+    if any(u.is_bound for u in args):
+        return functools.reduce(lambda a, b: b if case.sign(b - a) == side else a, args)
+    kept: list[Expr] = []
+    for u in args:
+        if all(side in case.signs(u - other) for other in kept):
+            kept = [*(other for other in kept if side in case.signs(other - u)), u]
+    if len(kept) == 2 and not total(kept):
+        return kink("abs", kept[0]) * side
+    if len(kept) == 2 and ZERO in kept:
+        return kink("relu", total(kept) * side) * side
+    return (
+        kept[0]
+        if len(kept) == 1
+        else atom(op, *sorted(kept, key=lambda u: ([a.key for a in u.atoms], u.node.digest))).expr
+    )
+
+
 class Evaluator:
     """`bound` gives the values of the variables of the enclosing binders."""
 
@@ -139,7 +158,7 @@ class Evaluator:
             case "pow":
                 return fn.general_power(u, args[1], case)
             case "max" | "min":
-                return self._extreme(node.op, args)
+                return extreme_of(node.op, args, case)
             case "foreign" if name := foreign_name(node):
                 return self._foreign(name, args)
             case "call" | "foreign":
@@ -160,24 +179,6 @@ class Evaluator:
             if c > 0 and inner not in (rest := u - inner.expr * c).atoms and 1 not in self.case.signs(rest):
                 return self._kink(op, inner.arg * c + rest)
         return kink(op, u)
-
-    def _extreme(self, op: str, args: list[Expr]) -> Expr:
-        side = 1 if op == "max" else -1
-        if any(u.is_bound for u in args):
-            return functools.reduce(lambda a, b: b if self.case.sign(b - a) == side else a, args)
-        kept: list[Expr] = []
-        for u in args:
-            if all(side in self.case.signs(u - other) for other in kept):
-                kept = [*(other for other in kept if side in self.case.signs(other - u)), u]
-        if len(kept) == 2 and not total(kept):
-            return kink("abs", kept[0]) * side
-        if len(kept) == 2 and ZERO in kept:
-            return kink("relu", total(kept) * side) * side
-        return (
-            kept[0]
-            if len(kept) == 1
-            else atom(op, *sorted(kept, key=lambda u: ([a.key for a in u.atoms], u.node.digest))).expr
-        )
 
     def _foreign(self, name: str, args: list[Expr]) -> Expr:
         u, case = args[0], self.case

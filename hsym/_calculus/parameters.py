@@ -23,6 +23,7 @@ T = TypeVar("T")
 _MOST_CASES = 3000
 _MOST_FORKS_IN_A_ROW = 60
 _MOST_TURNS = 8
+_MANY_NAMES = 4
 
 
 class Parameters(Reasoner):
@@ -42,7 +43,7 @@ class Parameters(Reasoner):
         return Oracle(self.facts, self.work)
 
     @functools.cached_property
-    def _constrained(self) -> frozenset[str]:
+    def constrained(self) -> frozenset[str]:
         return frozenset(variables(*self.facts))
 
     def region(self, *facts: Node) -> Parameters:
@@ -90,6 +91,8 @@ class Parameters(Reasoner):
         return sign
 
     def factor_sign(self, f: Expr) -> int:
+        if all(a.op == "log" for a in f.atoms) and len(f.atoms) > 1 and (solved := self.solved_sign(f)) is not None:
+            return solved
         signs = self._ask(f)
         if len(signs) == 1:
             return next(iter(signs))
@@ -112,7 +115,10 @@ class Parameters(Reasoner):
         return self._possible[e]
 
     def _has_free_direction(self, e: Expr) -> bool:
-        free = [x for x in e.atoms if x.op == "var" and x.data[0] not in self._constrained]
+        """Whether asking z3 is pointless. Too many signs are never wrong: they only add empty cases."""
+        if len(e.names) > _MANY_NAMES and e.names.isdisjoint(self.constrained):
+            return True
+        free = [x for x in e.atoms if x.op == "var" and x.data[0] not in self.constrained]
         return any((line := linear(e, x)) and line[0].rational for x in free)
 
     def signs(self, e: Expr) -> frozenset[int]:
@@ -128,7 +134,7 @@ class Parameters(Reasoner):
         for f, k in factors:
             choices = self.signs(f) - ({0} if k < 0 else set())
             signs = {s * (t if k % 2 == 1 else abs(t)) for s in signs for t in choices}
-        jointly = len(factors) > 1 and e.names & self._constrained and len(signs) > 1
+        jointly = len(factors) > 1 and e.names & self.constrained and len(signs) > 1
         return frozenset(signs & self._ask(e) if jointly else signs) or frozenset({1})
 
     def _bounded(self, e: Expr, reach: int = 2 * _MOST_TURNS) -> bool:

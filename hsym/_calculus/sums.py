@@ -23,7 +23,6 @@ from hsym._calculus.terms import (
     Unsolved,
     depends,
     linear,
-    product,
     split_by,
     term,
     total,
@@ -231,7 +230,15 @@ def _at_last(e: Expr, run: Run) -> Expr:
 def multiplication(body: Body, lower: Expr | int, upper: Expr | int, case: Case) -> Expr:
     if not isinstance(lower, Expr) or upper == -1:
         raise Unsolved("a product starts at infinity")
-    return product(_runs(body, lower, upper if isinstance(upper, Expr) else None, case, _product_of_run))
+    result = ONE
+
+    def close(f: Expr, run: Run) -> Expr:
+        # After a zero, the factors need only be defined.
+        return ZERO if run.right is None and case.is_zero(result) else _product_of_run(f, run)
+
+    for value in _runs(body, lower, upper if isinstance(upper, Expr) else None, case, close):
+        result *= value
+    return result
 
 
 def _product_of_run(f: Expr, run: Run) -> Expr:

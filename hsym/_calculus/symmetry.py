@@ -13,12 +13,28 @@ from hsym._calculus.rotation import NormalMean, directions, dot, in_plane, on_sp
 from hsym._calculus.simplify import expression_of, prune, simplify, surely
 from hsym._calculus.terms import HALF, Expr, Unsolved, atom_node
 from hsym._core.definedness import domain
-from hsym._core.graph import KINKED, PI, TRUE, ZERO, Node, all_of, compare, make, mul, topological, var
+from hsym._core.graph import (
+    BINDERS,
+    FORMULAS,
+    KINKED,
+    PI,
+    TRUE,
+    ZERO,
+    Node,
+    all_of,
+    compare,
+    make,
+    mul,
+    rebuild,
+    topological,
+    var,
+)
 from hsym._core.walk import free_names, linear_form, operators, replace, substitute, variables
 
 Close = Callable[[Node, Parameters], Node]
 
 SWITCHES = KINKED | {"max", "min", "piecewise"}
+_LARGE_PART = 40
 
 
 def rotated(node: Node, case: Parameters, close: Close) -> Node | None:
@@ -113,3 +129,36 @@ def within_one_turn(node: Node, angle: Node, case: Parameters, close: Close) -> 
         {make("abs", near): size, make("relu", near): (size + near) / 2, make("relu", -near): (size - near) / 2},
     )
     return substitute(even, {near.data: angle - 2 * PI * atom_node("floor", [angle / (2 * PI) + Fraction(1, 2)], None)})
+
+
+def with_parts_named(node: Node, case: Parameters, close: Close) -> Node | None:
+    """The closed form with each kinked part that is constant, and unrelated to the rest, treated as one parameter.
+
+    Layer upon layer of integrals then costs no more than each does alone.
+    """
+    free = free_names(node)
+
+    def is_constant(n: Node) -> bool:
+        return n is not node and n.op not in FORMULAS and free_names(n) <= free
+
+    outside = [n for n in topological(node, stop=is_constant) if is_constant(n)]
+    names: dict[Node, Node] = {}
+    for part in outside:
+        others = variables(*(n for n in outside if n is not part))
+        apart = len(free_names(part)) > 1 and free_names(part).isdisjoint(others)
+        kinked = not SWITCHES.isdisjoint(operators(part)) and BINDERS.isdisjoint(operators(part))
+        if kinked and (apart or len(topological(part)) > _LARGE_PART) and surely(domain(part), case):
+            names[part] = var(f"s{LOCAL}{part.digest.hex()[:12]}")
+    if not names:
+        return None
+    facts = [compare("eq", name, part) for part, name in names.items() if free_names(part) & case.constrained]
+    facts += [compare("ge", name, 0) for part, name in names.items() if part.op in ("abs", "relu")]
+    images = dict(names)
+    for n in topological(node, stop=names.__contains__):
+        if n not in images:
+            images[n] = rebuild(n, [images[a] for a in n.args])
+    with contextlib.suppress(Unsolved):
+        value = close(images[node], case.region(*facts))
+        if surely(domain(value), case.region(*facts)):
+            return substitute(value, {name.data: part for part, name in names.items()})
+    return None

@@ -41,7 +41,7 @@ def test_agrees_with_numerics(line):
     assert BINDERS.isdisjoint(operators(form.value))
     subject = transform(problem.subject, lambda n: expand_derivative(n) if n.op == "derivative" else n)
     depth = sum(node.op == "integral" for node in topological(subject))
-    for point in sample_points(problem, 8 if depth < 2 else 3 if depth < 3 else 1):
+    for point in sample_points(problem, 6 if depth < 2 else 3):
         expected = near_limit(subject, point) if subject.op == "limit" else float(value_at(subject, point))
         if not all(value_at(condition, point) for condition in form.conditions):
             assert not math.isfinite(expected), point

@@ -33,6 +33,7 @@ def assert_same(node, text, where=lambda point: True):
         ("Integral(relu(x - b)*sigmoid(b)*sigmoid(-b), (b, -oo, oo))", "softplus(x)"),
         ("Integral((1 - cos(w*z))/w^2, (w, 0, oo))", "pi*abs(z)/2"),
         ("Limit(log(exp(p*u) + exp(p*v) + exp(p*w))/p, p, oo)", "max(u, v, w)"),
+        ("Limit(log(" + " + ".join(f"exp(p*{x})" for x in "abcdefgh") + ")/p, p, -oo)", "min(a, b, c, d, e, f, g, h)"),
         ("Limit(tanh(b*x), b, oo)", "sign(x)"),
         ("Derivative(relu(x)^2, x)", "2*relu(x)"),
         ("relu(x) - relu(-x)", "x"),
@@ -47,6 +48,16 @@ def test_the_ramp_integral_nests_to_any_depth():
     for _ in range(12):
         text = f"Integral(relu(w*({text})), (w, -pi, pi))"
     assert hsym.derive(text, timeout=120).value == hsym.parse("(pi^2/2)^12*abs(x)")
+
+
+def test_a_tree_of_ramp_integrals_is_an_abs_network():
+    def tree(depth, name, unit):
+        children = (f"c{name}{i}*{tree(depth - 1, name + i, unit)}" for i in "01" if depth)
+        return unit.format(" + ".join(children) or f"x{name} - t{name}")
+
+    form = derived(tree(3, "0", "Integral(relu(w*({})), (w, -pi, pi))"))
+    assert "piecewise" not in operators(form.value)
+    assert_same(form.value, "(pi^2/2)^4*" + tree(3, "0", "abs({})"))
 
 
 @pytest.mark.parametrize(
@@ -65,6 +76,7 @@ def test_the_ramp_integral_nests_to_any_depth():
         ("Limit(Expectation(tanh(s*z)^2, z, Normal(0, 1)), s, oo)", "1"),
         ("Limit(Sum(exp(k/n), (k, 1, n))/n, n, oo)", "exp(1) - 1"),
         ("Limit(floor(n*x)/n, n, oo)", "x"),
+        ("Limit(t^2*(t*(1 - Phi(t))/phi(t) - 1), t, oo)", "-1"),
         ("Sum(x^k/factorial(k), (k, 2, oo))", "exp(x) - 1 - x"),
         ("Sum((-1)^k*x^(2*k + 1)/factorial(2*k + 1), (k, 0, oo))", "sin(x)"),
         ("Sum(k^2*x^(2*k)/factorial(2*k), (k, 0, oo))", "(x*sinh(x) + x^2*cosh(x))/4"),
@@ -171,6 +183,9 @@ def test_conditions_are_exact(question, condition):
         ("Integral(x, (x, 0, 1)) == x/2", ["x > 0"], "refuted"),
         ("Integral(abs(x), (x, -1, 1)) == 1", ["x > 0"], "proved"),
         ("Limit(sqrt(x), x, 0) == 0", [], "unknown"),
+        ("Derivative(Integral(exp(abs(t)), (t, -1, x)), x) == exp(abs(x))", [], "proved"),
+        ("Derivative(Integral(Heaviside(t), (t, -1, x)), x) >= 0", [], "refuted"),
+        ("Product((k - 3)*k, (k, 1, oo)) == 0", [], "proved"),
     ],
 )
 def test_a_claim_fails_where_an_operator_has_no_value(claim, given, status):

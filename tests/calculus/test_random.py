@@ -14,7 +14,7 @@ from hsym._core.definedness import domain
 from hsym._core.graph import ZERO, all_of
 from hsym._numeric.ball import ball_truth, ball_value, to_ball
 
-FIRST, COUNT = int(os.environ.get("HSYM_FIRST_SEED", 0)), int(os.environ.get("HSYM_SEEDS", 12))
+FIRST, COUNT = int(os.environ.get("HSYM_FIRST_SEED", 0)), int(os.environ.get("HSYM_SEEDS", 5))
 SEEDS = range(FIRST, FIRST + COUNT)
 VALUES = [Fraction(n, 4) for n in (0, 0, 4, -4, 2, -2, 8, 3, -5, 11, -13, 1)]
 

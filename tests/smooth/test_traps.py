@@ -13,6 +13,7 @@ from hsym._prover.smooth.signs import literal_of
 
 TRAPS = [
     # A pole between the two points.
+    "1/(x + exp(x)) + y <= 1/(y + exp(y)) + x ; x > y",
     "1/(exp(x) - 2) <= 1/(exp(y) - 2) ; x > y",
     "tan(x) >= tan(y) ; 0 < y ; y < x ; x < 3",
     "atan(1/x) + y*x^3 <= atan(-1/2) - 8*y ; x > -2 ; y < 0",
@@ -38,8 +39,9 @@ TRAPS = [
     # Tails and periods.
     "x^40 <= exp(x) ; x >= 50",
     "1 - erf(x) >= exp(-x^2)/(x*sqrt(pi))*(1 - 1/(2.001*x^2)) ; x >= 5",
-    "sin(x) + x/1000 >= 0 ; x >= 998",
+    "sin(x) + x/1000 >= 0 ; x >= 997",
     "sin(x/7) + sin(x) < 1.9 ; x >= 0",
+    "sin(x) + cos(x) < 1.4 ; x >= 2^30000",
     "sin(x) > -1/2 ; x^2 >= 1",
 ]
 

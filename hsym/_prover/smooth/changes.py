@@ -60,12 +60,13 @@ def of_argument(goal: Literal, region: Region, base: Node) -> Change | None:
     nodes = topological(goal.node, stop=lambda n: n.op == "piecewise")
     arguments = [n.args[0] for n in reversed(nodes) if n.op in SMOOTH and len(free_names(n.args[0])) > 1]
     for argument in list(dict.fromkeys(arguments))[:6]:
-        for name in sorted(free_names(argument)):
-            with suppress(LimitError, Undefined):
-                if found := crossing(region.algebra, region.algebra.form(argument - var(u)), name):
-                    change = Change(*substituted(goal, region, {name: found.at}), {name: found.at}, {u: argument})
-                    if _count(change) < count:
-                        return change
+        with suppress(LimitError, Undefined):
+            gap = region.algebra.form(argument - var(u))
+            solved = ({n: c.at} for n in sorted(free_names(argument)) if (c := crossing(region.algebra, gap, n)))
+            if old := next(solved, None):
+                change = Change(*substituted(goal, region, old), old, {u: argument})
+                if _count(change) < count:
+                    return change
         if len(free_names(replace(goal.node, {argument: var(u)}))) < count:
             return Change(*generalised(goal, region, {argument: u}), {}, {u: argument})
     return None

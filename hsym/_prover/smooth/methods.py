@@ -87,8 +87,7 @@ class _Methods:
         if found := kinks(*region.known):
             yield prover.split_kink(goal, region, found[0], depth)
             return
-        # Bisection cannot prove an identity, so there it comes late.
-        if len(names | region.names) == 1 and not (goal.signs == NULL and depth < 2):
+        if len(names | region.names) == 1 and (depth > 1 or not self._seems_identity()):
             yield prover.sweep(self.reduced, region, depth)
         if undecided := open_hypothesis(region):
             yield prover.split(goal, region, undecided, depth)
@@ -110,6 +109,11 @@ class _Methods:
         delay = 1 if bounded else 3
         if len(names) > 1 and depth >= delay:
             yield prover.boxes(goal, region, depth - delay)
+
+    def _seems_identity(self) -> bool:
+        """Bisection cannot prove one."""
+        node = self.reduced.node
+        return bool(self.region.samples(free_names(node))) and self.region.seen_signs(node) <= NULL
 
     def _prove(self, goal: Literal) -> Proof | None:
         return self.prover.prove(goal, self.region, self.depth)
@@ -179,7 +183,9 @@ class _Methods:
     def _changed(self) -> Tries:
         goal, region = self.goal, self.region
         for find in (changes.of_argument, changes.of_symmetry):
-            change = find(goal, region, self.reduced.node)
+            if (find, goal, region) not in self.prover.changes:
+                self.prover.changes[find, goal, region] = find(goal, region, self.reduced.node)
+            change = self.prover.changes[find, goal, region]
             if isinstance(change, Node):
                 yield self._split(change)
             elif change:

@@ -48,6 +48,7 @@ class Prover:
 
     def __init__(self, deadline: Deadline, listen: Listener = lambda point, trail, subtle: None) -> None:
         self.space = Workspace(deadline)
+        self.changes: dict[tuple[object, Literal, Region], changes.Change | Node | None] = {}  # kept across depths
         self._listen = listen
         self._trail: list[tuple[dict[str, Node], Region]] = []
         self._nesting = 0

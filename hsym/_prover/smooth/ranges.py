@@ -97,11 +97,8 @@ def _approximately(value: Node) -> arb:
 
 
 def _close(a: Node, b: Node) -> bool:
-    return (
-        a.op != "inf"
-        and b.op != "inf"
-        and bool(abs(_approximately(a) - _approximately(b)) < 2**-60 * (1 + abs(_approximately(b))))
-    )
+    first, second = _approximately(a), _approximately(b)
+    return bool(first.is_finite() and second.is_finite() and abs(first - second) < 2**-60 * (1 + abs(second)))
 
 
 def _rounded_down(value: Fraction, digits: int) -> Node:
@@ -158,9 +155,9 @@ class _Infimum:
                 self._lowest = min(self._lowest, height(self._node, region, point))
                 for route in candidates.near(point, self._node, self._integers):
                     yield substitute(self._node, {move.name: move.to for move in route}), route
-        for first, region in itertools.product(
-            self._names or [""], regions if count_units(self._node) <= _MOST_UNITS else ()
-        ):
+        if count_units(self._node) > _MOST_UNITS:
+            return
+        for first, region in itertools.product(self._names or [""], regions):
             for piece in pieces(self._node, region):
                 yield from candidates.routes(*piece, first=first)
 
@@ -209,9 +206,8 @@ class _Infimum:
         outcome = decide_smooth(Problem(inside, (compare("ge", var(t), _FAR),)), deadline.share(0.5))
         if outcome.status != "proved":
             return None
-        return _Floor(
-            value if value.op == "inf" else tidy(self._space.everywhere.algebra, value), None, True, outcome.trusts
-        )
+        value = value if value.op == "inf" else tidy(self._space.everywhere.algebra, value)
+        return _Floor(value, None, True, outcome.trusts)
 
     # ---- Outer bounds ----
 

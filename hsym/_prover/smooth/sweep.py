@@ -120,7 +120,9 @@ class _Sweeper:
 
     def _ends(self) -> tuple[Fraction, Fraction]:
         low, high = moderate(self._span.low), moderate(self._span.high)
-        if (low is None or high is None) and abs(low or high or Fraction(0)) < 2**64 and (period := self._period()):
+        finite = [moderate(end) for end in (self._span.low, self._span.high) if end.is_finite()]
+        short = all(end is not None and abs(end) < 2**64 for end in finite)  # so that rounding moved it by less than 1
+        if len(finite) < 2 and short and (period := self._period()):
             # Any common point has a copy within one period of the finite end.
             start = high - period - 1 if high is not None else Fraction(-1) if low is None else low
             return start, start + period + 1

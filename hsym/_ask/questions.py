@@ -10,15 +10,17 @@ from typing import Any
 
 from hsym._ask.recursions import closed_recursions
 from hsym._core.errors import HsymError, InputError
-from hsym._core.graph import BINDERS, RELATIONS, Node, compare, topological
+from hsym._core.graph import BINDERS, RELATIONS, Node, compare, const, make, topological
 from hsym._core.problem import Problem
-from hsym._core.walk import linear_form, operators, transform, variables
+from hsym._core.walk import free_names, linear_form, operators, transform, variables
 from hsym._language.reading import read_expression, read_formula, refuse_two_meanings_of_e, with_functions_of
 from hsym._language.scope import Scope
 from hsym._logic.terms import own_sizes, sizes
 from hsym._logic.unroll import unroll
 from hsym._prover.decide import with_integers
 from hsym._results.question import Question, Wording
+
+_PERIODIC = frozenset({"sin", "cos", "tan", "foreign"})
 
 
 def listed(items: Any) -> list[Any]:
@@ -49,6 +51,10 @@ def ask(
     recursions, roots = closed_recursions(scope.recursions, [written.subject, *written.given, *assumed])
     roots = [_without_infinity(unroll(root, recursions), claim and i == 0) for i, root in enumerate(roots)]
     problem = with_integers(Problem(roots[0], tuple(dict.fromkeys(roots[1:])), integers, recursions))
+    counters = problem.integers | {name for name, symbol in symbols.items() if symbol.is_integer}
+    if counters and "limit" in operators(*roots):
+        subject_node, *given_nodes = (_along_whole_numbers(f, counters) for f in (problem.subject, *problem.given))
+        problem = replace(problem, subject=subject_node, given=tuple(given_nodes))
     problem = replace(problem, integers=(problem.integers | _size_names(roots, problem)) & set(variables(*roots)))
 
     if let or networks or (isinstance(subject, str) and "expectation" in subject.lower()):
@@ -96,6 +102,20 @@ def _size_names(roots: list[Node], problem: Problem) -> frozenset[str]:
                 parts.append(frozenset(t.data for t, c in terms.items() if t.op == "var" and c.denominator == 1))
         names[node] = frozenset().union(*parts)
     return frozenset().union(*(names[root] for root in roots))
+
+
+def _along_whole_numbers(root: Node, counters: frozenset[str]) -> Node:
+    """The limit of a sequence may exist where that over the reals does not, if a wave or a floor comes into it."""
+
+    def rule(node: Node) -> Node:
+        if node.op != "limit" or node.args[2].op != "inf" or node.args[1].data not in counters:
+            return node
+        body, n, point = node.args
+        if not any(part.op in _PERIODIC and n.data in free_names(part) for part in topological(body)):
+            return node
+        return make("limit", body + 0 * const(-1) ** n, n, point, data=node.data)  # defined at whole numbers only
+
+    return transform(root, rule)
 
 
 def _without_infinity(root: Node, is_claim: bool) -> Node:

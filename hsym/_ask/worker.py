@@ -188,6 +188,12 @@ def _interrupt(*_: object) -> None:
     raise OutOfTime
 
 
+def _report_unraisable(lost: Any) -> None:
+    # An interruption that lands in a destructor is lost there, and the timer sends another.
+    if not isinstance(lost.exc_value, OutOfTime):
+        sys.__unraisablehook__(lost)
+
+
 def serve() -> None:
     """The worker's side: answer requests until the parent closes the pipe."""
     import cloudpickle
@@ -200,6 +206,7 @@ def serve() -> None:
     os.dup2(2, 1)  # whatever a library prints must not enter the pipe
     if hasattr(signal, "SIGALRM"):
         signal.signal(signal.SIGALRM, _interrupt)
+        sys.unraisablehook = _report_unraisable
     outbox: queue.SimpleQueue[tuple[str, bytes]] = queue.SimpleQueue()
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
     # Threads do the piping: an interruption cannot cut a message short, and a lost parent is seen at once.

@@ -152,6 +152,11 @@ class _Lowering:
         for limits in part.args[1:]:
             if len(limits) != 3:
                 raise InputError(f"This {type(part).__name__} lacks its limits. Give them as (x, a, b).")
+            if op in ("sum", "product") and (gap := limits[2] - limits[1]).is_Integer and gap < -1:
+                raise InputError(
+                    f"This {type(part).__name__} runs backwards, from {limits[1]} to {limits[2]}. SymPy then inverts "
+                    "the terms between, where others take the range to be empty. Put the lower end first."
+                )
             node = make(op, node, *self.numbers(limits))
         return node
 

@@ -13,7 +13,8 @@ from hsym._core.walk import linear_form, substitute, variables
 from hsym._logic.settle import Use, at_values, settle
 from hsym._logic.terms import sizes
 
-_CASES_TRIED_AFTER_A_FAILED_STEP = 6
+# After a failed step the first few cases are searched for a counterexample, and further ones while they are cheap.
+_FEW_CASES, _MOST_CASES, _SECONDS_FOR_FURTHER_CASES = 6, 40, 1.0
 
 
 def induction_variables(problem: Problem) -> list[tuple[str, int]]:
@@ -59,7 +60,9 @@ def induct(
         return Outcome("proved", merge_trusts(["algebra"], base.trusts, step.trusts), steps=steps)
 
     with suppress(OutOfTime):
-        for value in range(start + 1, start + 1 + _CASES_TRIED_AFTER_A_FAILED_STEP):
+        for value in range(start + 1, start + 1 + _MOST_CASES):
+            if value == start + 1 + _FEW_CASES:
+                deadline = deadline.share(0.5, _SECONDS_FOR_FURTHER_CASES)
             deadline.check()
             if (case := _case(problem, name, value, deadline.share(0.5), (), allowed)).status == "refuted":
                 return case

@@ -195,7 +195,7 @@ def _solve(problem: Problem, deadline: Deadline, instances: Sequence[Instance] =
     search = satisfy([failure(_assuming(problem, map(instance_formula, instances)))], deadline, problem.integers)
     if search.status == "unsat":
         step = Step("z3 finds that no real point meets the hypotheses and fails the claim.")
-        return Outcome("proved", merge_trusts(["solver"], ["intervals"] if _uses_pi(problem) else []), steps=(step,))
+        return Outcome("proved", merge_trusts(["solver"], ["intervals"] if _encloses(problem) else []), steps=(step,))
     if search.point is None:
         return Outcome("unknown", reason="The solver z3 gave no answer.")
     if search.relaxed and refutes(problem, _completed(problem, search.point), deadline) is None:
@@ -203,8 +203,9 @@ def _solve(problem: Problem, deadline: Deadline, instances: Sequence[Instance] =
     return Outcome("refuted", point=search.point)
 
 
-def _uses_pi(problem: Problem) -> bool:
-    return "pi" in operators(problem.subject, *problem.given)
+def _encloses(problem: Problem) -> bool:
+    """Whether z3 is told of a constant by a ball around it."""
+    return not operators(problem.subject, *problem.given).isdisjoint({"pi", "root"})
 
 
 def _smooth(problem: Problem, deadline: Deadline) -> Outcome:

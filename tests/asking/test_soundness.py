@@ -1,6 +1,7 @@
 """Claims that once got a wrong verdict, or whose shape invites one."""
 
 import pytest
+import sympy as sp
 
 import hsym
 
@@ -66,3 +67,28 @@ def test_the_base_of_an_induction_needs_the_arguments_that_it_ignores():
     power = ["f(0, x) = 1", "f(n + 1, x) = x*f(n, x)"]
     assert hsym.induct("f(n, 1/x^2) > 0", on="n", let=power).status == "refuted"
     assert hsym.induct("f(n, 1/x^2) > 0", on="n", let=power, given=["x != 0"]).status == "proved"
+
+
+def test_a_limit_in_a_whole_variable_is_that_of_a_sequence():
+    n = sp.Symbol("n", integer=True)
+    assert hsym.prove(sp.Eq(sp.Limit(sp.sin(sp.pi * sp.sqrt(n**2 + 1)), n, sp.oo), 0)).status != "refuted"
+    assert hsym.derive("Limit(cos(2*pi*n + 1/n), n, oo)", given=["integer(n)"]).value == 1
+    assert hsym.derive("Limit(n*sin(1/n), n, oo)", given=["integer(n)"]).value == 1
+    assert hsym.derive("Limit(cos(2*pi*n + 1/n), n, oo)").divergent
+
+
+def test_a_sympy_sum_that_runs_backwards_is_refused():
+    k = sp.Symbol("k", integer=True)
+    with pytest.raises(hsym.InputError, match="backwards"):
+        hsym.prove(sp.Eq(sp.Sum(k, (k, 5, 1)), 0, evaluate=False))
+    assert hsym.prove(sp.Eq(sp.Sum(k, (k, 2, 1)), 0, evaluate=False)).status == "proved"
+
+
+def test_a_failure_at_a_later_size_is_found():
+    verdict = hsym.induct("f(n) == 0", on="n", let=["f(0) = 0", "f(n + 1) = f(n) + relu(n - 9)"])
+    assert verdict.witness["n"] == 11
+
+
+def test_a_whole_variable_stops_short_of_a_fractional_end():
+    found = hsym.bounds("x*y", given=["integer(x)", "integer(y)", "1/2 <= x <= 5/2", "1/2 <= y <= 5/2"], timeout=120)
+    assert (found.inf, found.sup, found.exact) == (1, 4, True)

@@ -91,13 +91,18 @@ class NonlinearClimber:
         """A simple point nearby. A coordinate that is all but on an end of its range, such as pi, moves onto it."""
         rounded = {}
         for name, x in zip(self._names, point.tolist(), strict=True):
-            simple = const(Fraction(x).limit_denominator(1 if name in self._problem.integers else denominator))
-            rounded[name] = next((end for end, near in self._ends if abs(x - near) <= 1e-9 * abs(near)), simple)
+            whole = name in self._problem.integers
+            simple = const(Fraction(x).limit_denominator(1 if whole else denominator))
+            ends = (end for end, near in self._ends if not whole and abs(x - near) <= 1e-9 * abs(near))
+            rounded[name] = next(ends, simple)
         return rounded
+
+    def _is_whole_where_needed(self, point: Point) -> bool:
+        return all(is_whole(point[name]) for name in self._problem.integers & set(point))
 
     def _reached(self, point: Point, deadline: Deadline, value: Node | None = None) -> list[Candidate]:
         """The candidate that `point` attains, if it meets the hypotheses and has the `value`."""
-        if not all(is_whole(point[name]) for name in self._problem.integers & set(point)):
+        if not self._is_whole_where_needed(point):
             return []
         claim = self._hypotheses
         if value is not None:
@@ -170,7 +175,7 @@ class NonlinearClimber:
         """The exact supremum along each of some simple curves, which the whole function can only exceed."""
         t, whole = var("t"), bool(self._problem.integers & set(self._names))
         moves = [const(0), t, -t, *([] if whole else [1 / t, -1 / t]), t**2, -(t**2)]
-        rationals = [b for b in bases if all(x.op == "const" for x in b.values())]
+        rationals = [b for b in bases if all(x.op == "const" for x in b.values()) and self._is_whole_where_needed(b)]
         origins = dict.fromkeys(tuple(b[name] for name in self._names) for b in rationals)
         origins[(const(0),) * len(self._names)] = None
         for origin in origins:

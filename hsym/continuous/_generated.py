@@ -33,7 +33,7 @@ from hsym.networks._numbers import Symbols, merge_symbols, read_number, symbols_
 _UNITS_AVERAGED = 2**16
 _BATCHES = 2**7
 _FLOATS_AT_ONCE = 2**22
-_STANDARD = Normal(0, 1)
+_AROUND_0 = Uniform(-1, 1)
 
 
 def generated_weights(w: Any, slopes: Any, offsets: Any, *, transfer: Any = "tanh") -> tuple[Any, ...]:
@@ -71,7 +71,7 @@ class WeightPrior:
     """
 
     def __init__(
-        self, transfer: Any = "sign", *, units: int = 50, slope: Any = 1, offset: Any = _STANDARD, amplitude: Any = 1
+        self, transfer: Any = "sign", *, units: int = 50, slope: Any = 1, offset: Any = _AROUND_0, amplitude: Any = 1
     ) -> None:
         self._symbols: Symbols = {}
         self._transfer = read_transfer(transfer, self._symbols)

@@ -39,7 +39,7 @@ def _over_argument(function: Callable[[Array], Array], x: Array) -> Array:
 
 
 def _tail(x: Array) -> Array:
-    return np.log1p(np.exp(-np.abs(x)))
+    return np.asarray(np.log1p(np.exp(-np.abs(x))))
 
 
 def _tanh(low: Array, high: Array) -> Array:
@@ -123,6 +123,8 @@ class GeneralMean:
         fine, coarse = changes @ weights, changes[:, ::2] @ _clenshaw_curtis(_INTERVALS // 2)[1]
         mean = middle + fine
         trusted = (np.abs(fine - coarse) <= 2e-16 * np.abs(mean)) & (np.abs(changes) @ weights <= np.abs(mean))
+        # The nodes are rounded, which shows where g is steep for its size, as sin is far from 0.
+        trusted &= np.abs(centre) * np.ptp(values, axis=1) <= 8 * radius * np.abs(mean)
         if self._area is None:
             trusted &= radius <= 1
         else:

@@ -10,7 +10,7 @@ import numpy as np
 
 from hsym._ask.questions import listed
 from hsym._core.errors import InputError
-from hsym._core.graph import ZERO, Node, add, as_node, compare, make, var
+from hsym._core.graph import ZERO, Node, add, compare, make, var
 from hsym._core.limits import require
 from hsym._core.rows import text_of
 from hsym._core.walk import collect, free_names, substitute, variables
@@ -30,11 +30,11 @@ from hsym.continuous._paths import (
     require_rule,
 )
 from hsym.continuous._piece import piece_of, real_array, refuse_parameters
-from hsym.continuous._reading import read_constant, read_coordinates, read_interval, read_nodes
+from hsym.continuous._reading import read_constant, read_coordinates, read_function_of_t, read_interval, read_nodes
 from hsym.continuous._transfer import ARGUMENT, apply, read_transfer, split_at_zero, transfer_text
 from hsym.kernels._arrays import Array
 from hsym.networks._network import Network
-from hsym.networks._numbers import Symbols, merge_symbols, read_number, whole_number
+from hsym.networks._numbers import Symbols, merge_symbols, whole_number
 
 _UNITS_AT_ONCE = 2**18
 
@@ -43,7 +43,7 @@ class ContinuousNetwork:
     """f(x) = ∫ w(t) g(v(t)·(x, 1)) dt + bias, over `interval`. Immutable.
 
     `v` lists one function of t for each input, and then one for the hidden bias. It may also be an `hsym.Network`
-    from t to those. Functions are text or SymPy; `transfer` is g, given as an activation of `Network.dense` is.
+    from t to those. Functions are text, SymPy or callables on SymPy. `transfer` is g.
     """
 
     _path: Path
@@ -54,8 +54,9 @@ class ContinuousNetwork:
     def __init__(
         self, v: Any, w: Any = 1, *, bias: Any = 0, transfer: Any = "tanh", interval: Sequence[Any] = (0, 1)
     ) -> None:
-        self._symbols = symbols = {}
-        weight = as_node(read_number(w, "w", symbols))
+        symbols: Symbols = {}
+        self._symbols = symbols
+        weight = read_function_of_t(w, "w", symbols)
         self._path = Curve(weight, read_coordinates(v, symbols), *read_interval(interval, symbols))
         self._bias, self._transfer = read_constant(bias, "the bias", symbols), read_transfer(transfer, symbols)
 
@@ -247,7 +248,8 @@ class AffineNetwork(ContinuousNetwork):
     _path: Polyline
 
     def __init__(self, knots: Any, weights: Any, *, bias: Any = 0, transfer: Any = "tanh") -> None:
-        self._symbols = symbols = {}
+        symbols: Symbols = {}
+        self._symbols = symbols
         cells, shape = read_nodes(knots, "knots", symbols)
         if len(shape) != 2 or min(shape) < 2:
             raise InputError(

@@ -68,7 +68,7 @@ def folded(path: Polyline, bias: Node, transfer: Node, facts: Facts) -> tuple[Po
         return path, bias
     knots = tuple(tuple(sign * weight for weight in knot) for sign, _, knot in units if sign)
     *so_far, total = map(collect, itertools.accumulate(masses))
-    return Polyline((ZERO, *(part / total for part in so_far), ONE), masses, knots, knots), bias
+    return Polyline((ZERO, *(part / total for part in so_far), ONE), masses, knots, knots, total), bias
 
 
 def _sign(mass: Node, facts: Facts) -> int:

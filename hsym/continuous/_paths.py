@@ -72,6 +72,7 @@ class Polyline:
     masses: tuple[Node, ...]
     starts: tuple[Vector, ...]
     ends: tuple[Vector, ...]
+    level: Node | None = None  # w, if every mass is this multiple of its piece's length
 
     @property
     def size(self) -> int:
@@ -94,7 +95,7 @@ class Polyline:
         def segment(lower: Node, upper: Node, mass: Node, start: Vector, end: Vector) -> Curve:
             length = collect(upper - lower)
             v = [a if a is b else collect(a + (b - a) * (T - lower) / length) for a, b in zip(start, end, strict=True)]
-            return Curve(mass / length, tuple(v), lower, upper)
+            return Curve(self.level or mass / length, tuple(v), lower, upper)
 
         return tuple(map(segment, self.breaks, self.breaks[1:], self.masses, self.starts, self.ends))
 

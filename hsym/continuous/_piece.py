@@ -81,7 +81,9 @@ class AffinePiece:
         mean = substitute(self._area, {P.data: start, Q.data: end}) / length
         if length.op == "const":
             return mean
-        return make("piecewise", apply(self._transfer, start), compare("eq", start, end), mean, TRUE)
+        return make(
+            "piecewise", apply(self._transfer, start), compare("eq", *sorted((start, end), key=_is_number)), mean, TRUE
+        )
 
     @cached_property
     def _area(self) -> Node:
@@ -93,6 +95,10 @@ class AffinePiece:
     def _mean(self) -> Mean:
         refuse_parameters(free_names(self._transfer) - {ARGUMENT.data})
         return REARRANGED.get(self._transfer) or GeneralMean(self._transfer, self._area)
+
+
+def _is_number(node: Node) -> bool:
+    return not free_names(node)
 
 
 def real_array(value: Any, name: str) -> Array:

@@ -55,6 +55,7 @@ def rule_bound(path: Path, rule: str, transfer: Node, inputs: Sequence[Node], fa
             "closed interval, which was not shown. Pass the discretised network in place of the rule."
         )
 
+    @functools.cache
     def greatest(function: Graded, order: int) -> Node:
         expression = derivative(function.formula, T, order) if order else function.formula
         if (found := along.greatest_size(expression)) is None:
@@ -62,14 +63,23 @@ def rule_bound(path: Path, rule: str, transfer: Node, inputs: Sequence[Node], fa
         return found
 
     length = path.upper - path.lower
-    if rule != "affine":
-        # The mean distance to the sampled point is a half or a quarter of a piece.
-        share = Fraction(1, 2 if rule == "left" else 4)
-        return share * constant * greatest(w, 0) * greatest(z, 1) * length**2 / N
-    bend = greatest(w, 0) * greatest(z, 2) / 12
-    if T.data in free_names(w.formula):  # a piece replaces w by its mean
-        bend = bend + greatest(w, 1) * greatest(z, 1) / 8
-    return constant * bend * length**3 / N**2
+    w_varies = T.data in free_names(w.formula)
+    if rule == "affine":
+        bend = greatest(w, 0) * greatest(z, 2) / 12
+        if w_varies:  # a piece replaces w by its mean
+            bend = bend + greatest(w, 1) * greatest(z, 1) / 8
+        return constant * bend * length**3 / N**2
+    if rule == "midpoint" and z.grade == "smooth" and w.grade != "rough":
+        g = graded(transfer, ARGUMENT, along, z.formula)
+        curvature = facts.greatest_size(derivative(g.formula, ARGUMENT, 2)) if g.grade == "smooth" else None
+        if curvature is not None:
+            # The linear part of g(z(t)) cancels about the midpoint, but for the slope of w.
+            bend = greatest(w, 0) * (curvature * greatest(z, 1) ** 2 + constant * greatest(z, 2)) / 24
+            if w_varies:
+                bend = bend + constant * greatest(w, 1) * greatest(z, 1) / 12
+            return bend * length**3 / N**2
+    # The mean distance to the sampled point is a half or a quarter of a piece.
+    return Fraction(1, 2 if rule == "left" else 4) * constant * greatest(w, 0) * greatest(z, 1) * length**2 / N
 
 
 def leading_error(path: Path, rule: str, transfer: Node, inputs: Sequence[Node], facts: Facts) -> Node:

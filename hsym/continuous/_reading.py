@@ -10,6 +10,8 @@ from hsym._core.graph import INFINITY, MINUS_INFINITY, Node, as_node
 from hsym._core.walk import free_names, variables
 from hsym._numeric.ball import sign_of
 from hsym.continuous._paths import T, Vector
+from hsym.continuous._transfer import apply
+from hsym.networks._functions import read_function
 from hsym.networks._network import Network
 from hsym.networks._numbers import Symbols, exact_list, merge_symbols, read_node, read_number, read_numbers
 
@@ -27,12 +29,21 @@ def read_constant(value: Any, what: str, symbols: Symbols) -> Node:
     return node
 
 
+def read_function_of_t(value: Any, what: str, symbols: Symbols) -> Node:
+    """A number, text, a SymPy expression, or a callable on one."""
+    if callable(value) and not getattr(value, "is_Symbol", False):
+        return apply(read_function(value, 1, what, symbols), T)
+    return as_node(read_number(value, what, symbols))
+
+
 def read_coordinates(v: Any, symbols: Symbols) -> Vector:
     if isinstance(v, Network):
         if v.inputs != 1:
             raise InputError(f"A network that generates v has t as its only input, but this one has {v.inputs}.")
         merge_symbols(symbols, v._symbols)
         coordinates, shape = list(v.lower([T])), (v.outputs,)
+    elif isinstance(v, list | tuple) and any(map(callable, v)):
+        coordinates, shape = [read_function_of_t(item, "v", symbols) for item in v], (len(v),)
     else:
         coordinates, shape = read_nodes(v, "v", symbols)  # type: ignore[assignment]
     if len(coordinates) < 2 or max(shape) != len(coordinates):

@@ -81,10 +81,10 @@ class Machines:
 class Record:
     """The finished cells of one split. The file is named by a digest of the model and of every number in the split."""
 
-    def __init__(self, folder: Path, name: str, split: Split, *, fresh: bool) -> None:
+    def __init__(self, folder: Path, name: str, split: Split) -> None:
         digest = hashlib.sha256((_MODEL + split.digest()).encode()).hexdigest()
         self._path = folder / f"{name}-{digest[:32]}.json"
-        self._cells = {} if fresh else self._read()
+        self._cells = self._read()
         if not self._cells:
             self._write()  # a folder that cannot be written should show before the work, not after it
 

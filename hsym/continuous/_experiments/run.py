@@ -60,10 +60,10 @@ def run(
     found: dict[tuple[Row, float], list[Errors]] = {job: [] for job in itertools.product(rows, table.weight_decays)}
     for seed in seeds:
         split = dataset.split(seed, size)
-        record, machines = Record(cache, table.name, split, fresh=fresh), Machines(split)
+        record, machines = Record(cache, table.name, split), Machines(split)
         for (row, decay), by_seed in found.items():
             test = decay == table.tested_decay(row)
-            kept = record.get(row.width, decay, test=test)
+            kept = None if fresh else record.get(row.width, decay, test=test)
             by_seed.append(kept or machines.errors(row.width, decay, test=test))
             if not kept:
                 record.add(row.width, decay, by_seed[-1])

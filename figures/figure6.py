@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 import hsym
 
-ASPECT = 0.33
+ASPECT = 0.35
 CLAIMS = ["lemma2-iterated", "fig6-iterated-abs"]
 SMOOTH = {"rstride": 1, "cstride": 1, "linewidth": 0, "antialiased": False, "rasterized": True}
 
@@ -26,11 +26,11 @@ def draw(figure: Figure) -> None:
     for place, (c1, c2) in enumerate([(0, 1), (1, 0), (1, 1), (1, -1)], 1):
         ax: Any = figure.add_subplot(1, 4, place, projection="3d")
         z = height(x, y, c1, c2)
-        ax.plot_surface(x, y, z, cmap="viridis", vmin=0, vmax=45, **SMOOTH)
+        ax.plot_surface(x, y, z, cmap="viridis", **SMOOTH)
         ax.set(xticks=[-1, 0, 1], yticks=[-1, 0, 1], zticks=[0, 25, 50], zlim=(0, 50))
         ax.set_xlabel("$x$", labelpad=-9)
         ax.set_ylabel("$y$", labelpad=-9)
-        ax.set_title(f"$(c_1, c_2) = ({c1}, {{{c2}}})$", y=0.99)
+        ax.set_title(f"$(c_1, c_2) = ({c1}, {{{c2}}})$", y=1.02)
         ax.tick_params(pad=-3)
         ax.view_init(elev=38, azim=-58)
         ax.set_box_aspect((1, 1, 0.8), zoom=0.95)

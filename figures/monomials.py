@@ -1,5 +1,5 @@
-"""Monomials against depth. A pyramid of depth k has 2ᵏ − 1 squaring units, and a flat network for the same polynomial
-needs one unit for each monomial."""
+"""Monomials against depth. A pyramid of depth k has 2ᵏ inputs and 2ᵏ − 1 squaring units. Written flat, the same
+polynomial takes one unit for each monomial."""
 
 import math
 
@@ -15,7 +15,7 @@ CLAIMS = ["fig5-pyramid", "flat-monomial-count"]
 def draw(figure: Figure) -> None:
     depths = range(1, 8)
     counts = {
-        r"all monomials of degree $\leq 2^k$ in $2^k$ inputs": [polynomials.vc_dimension(2**k, 2**k) for k in depths],
+        r"any polynomial of degree $2^k$": [polynomials.vc_dimension(2**k, 2**k) for k in depths],
         "pyramid with biases": [hsym.count_monomials(polynomials.pyramid(k, weights=1, biases=1)) for k in depths],
         "pyramid without biases": [hsym.count_monomials(polynomials.pyramid(k, weights=1, biases=0)) for k in depths],
         "units in the pyramid": [2**k - 1 for k in depths],

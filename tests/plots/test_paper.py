@@ -83,12 +83,24 @@ def test_a_figure_shows_in_a_notebook():
     assert len(shown["image/png"]) > 5000
 
 
-@pytest.mark.parametrize("name", figures.names())
-def test_a_gallery_figure_is_drawn_within_its_page_and_documented(name):
-    figure = figures.draw(name)
+def assert_within_page(figure):
     figure.draw_without_rendering()
     inked, (width, height) = figure.get_tightbbox(), figure.get_size_inches()
     assert -0.02 < inked.x0 < inked.x1 < width + 0.02 and -0.02 < inked.y0 < inked.y1 < height + 0.02
+
+
+@pytest.mark.parametrize("style", ["icml", "jmlr-half", "neurips"])
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [("|x| - 1000*|y|", None), ("|x| - |y|", "decisions"), ("|x| - y", "surface"), ("sqrt(x) <= a*x", None)],
+)
+def test_nothing_is_cut_off(text, kind, style):
+    assert_within_page(hsym.plot(text, kind=kind, style=style))
+
+
+@pytest.mark.parametrize("name", figures.names())
+def test_a_gallery_figure_is_drawn_within_its_page_and_documented(name):
+    assert_within_page(figures.draw(name))
     assert figures.caption(name) and f"../figures/renders/{name}.png" in (ROOT / "docs/gallery.md").read_text("utf-8")
     proofs = "".join(path.read_text("utf-8") for path in (ROOT / "proofs").glob("*.py"))
     assert [claim for claim in figures.claims(name) if f'"{claim}"' not in proofs] == []

@@ -107,8 +107,8 @@ def _draw(request: Request, thing: Any, through: Any, title: str | None) -> Figu
     elif isinstance(thing, Network):
         draw_network(request, thing, through)
     elif isinstance(thing, Regions):
-        if request.box is not None:
-            raise InputError("Regions are drawn on the box that they were found on. Give `box` to hsym.regions.")
+        if request.box is not None or request.at:
+            raise InputError("Regions are drawn on the box that they were found on. Leave out `box` and `at`.")
         draw_regions(request, thing)
     elif _is_a(thing, "hsym._approximation.approximate", "Approximation"):
         draw_approximation(request, thing)

@@ -23,7 +23,7 @@ _WHOLE = dict.fromkeys("st", OVERVIEW)
 
 def draw_plane(request: Request, net: Network, through: Sequence[Any], shape: Sequence[int]) -> None:
     window = plane_window(net) if request.box is None else _WHOLE | request.spans(["s", "t"])
-    require_few(net, window)
+    require_few(net, window, ", or leave the box out for one on the decision boundary")
     activation = regions(net, window)
     if window != _WHOLE and request.owns_figure:
         request.figure.set_figheight(0.5 * request.figure.get_figwidth())
@@ -32,12 +32,13 @@ def draw_plane(request: Request, net: Network, through: Sequence[Any], shape: Se
         _mark_inputs(overview, through, shape)
     ax = request.axes(aspect=0.8)
     draw_polygons(ax, activation.decisions())
-    ax.set_title(f"{len(activation):,} linear regions, exact")
+    ax.set_title(f"{len(activation):,} regions, exact")
     if window == _WHOLE:
         _mark_inputs(ax, through, shape)
-    handles, texts = ax.get_legend_handles_labels()
     if request.owns_figure:
-        request.figure.legend(handles, texts, loc="outside lower center", ncols=min(len(handles), 4))
+        handles = [handle for each in request.figure.axes[::-1] for handle in each.get_legend_handles_labels()[0]]
+        columns = int(request.figure.get_figwidth())
+        request.figure.legend(handles=handles, loc="outside lower center", ncols=columns)
 
 
 def _draw_overview(ax: Any, net: Network, window: Window) -> None:
@@ -50,8 +51,8 @@ def _draw_overview(ax: Any, net: Network, window: Window) -> None:
     name_classes(ax, points[clear], classes[clear], np.ones(clear.sum()))
     (left, right), (bottom, top) = (map(float, span) for span in window.values())
     ax.add_patch(Rectangle((left, bottom), right - left, top - bottom, fill=False, color="black", linewidth=0.8))
-    pointer = {"arrowstyle": "->", "linewidth": 0.6, "color": INK, "shrinkA": 1, "shrinkB": 1}
-    ax.annotate("window", (right, top), (16, 16), textcoords="offset points", arrowprops=pointer)
+    if max(right - left, top - bottom) < 0.05:  # too small to see by itself
+        ax.plot((left + right) / 2, (bottom + top) / 2, "s", color=INK, markersize=3.5, label="window")
     frame(ax, _WHOLE)
     ax.set_title("Classes, sampled")
 

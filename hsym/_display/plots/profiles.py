@@ -52,6 +52,8 @@ def _section(kernel: Kernel, y: float, x: Array) -> Array:
 
 
 def draw_kernels(request: Request, kernels: Sequence[Kernel]) -> None:
+    if request.at:
+        raise InputError("`at` does not apply to a kernel. Build the kernel with numbers for its parameters.")
     kind = request.kind_among("A kernel", "profile", "contour", "surface")
     labels = request.labels_or([plain(repr(k), 60) for k in kernels] if len(kernels) > 1 else ["$K(x, y)$"])
     if kind != "profile":

@@ -21,7 +21,7 @@ from hsym._core.errors import InputError
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 DASHES = ("-", (0, (4, 1.6)), (0, (5, 1.3, 1, 1.3)), (0, (1, 1.2)))
 # For areas: Paul Tol's light palette, with tan for its olive, and a violet.
-TINTS = ("#77AADD", "#EE8866", "#EEDD88", "#FFAABB", "#99DDFF", "#44BB99", "#BBCC33", "#D9B38C", "#DDDDDD", "#BB99DD")
+TINTS = ("#77AADD", "#EE8866", "#EEDD88", "#FFAABB", "#D9B38C", "#44BB99", "#BBCC33", "#99DDFF", "#DDDDDD", "#BB99DD")
 INK, GREY, COLOUR_MAP = "#222222", "#8A8A8A", "viridis"
 GOLDEN = 0.618
 

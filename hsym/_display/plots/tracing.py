@@ -181,7 +181,7 @@ def _value_at(node: Node, name: str, point: Node) -> float | None:
     """The value at a breakpoint: `nan` if there is none, and None if balls cannot tell."""
     ball = ball_value(fold(substitute(node, {name: point})), bits=_BITS)
     if ball.is_finite():
-        return float(ball) if ball.rad() < 1e-30 * (1 + abs(ball)) else None
+        return min(max(float(ball), -LARGEST), LARGEST) if ball.rad() < 1e-30 * (1 + abs(ball)) else None
     if operators(node) <= RATIONAL and point.op == "const":
         return math.nan
     # A ball around the closed end of a domain, or around a switch, also reaches where the function is undefined.

@@ -59,7 +59,7 @@ def _switches(net: Network, line: Array) -> int:
     return len(places)
 
 
-def require_few(net: Network, window: Window) -> None:
+def require_few(net: Network, window: Window, alternative: str = "") -> None:
     """Refuse a window that would take hours and show only ink, and name one that would do."""
     most = limits.regions // 50
     if (count := estimated_regions(net, window)) > most:
@@ -68,7 +68,7 @@ def require_few(net: Network, window: Window) -> None:
         options = " ".join(f"--box {name}={float(a):.12g},{float(b):.12g}" for name, (a, b) in smaller.items())
         raise LimitError(
             f"This box holds roughly {float(f'{count:.1g}'):,.0f} regions, and hsym draws up to {most:,}, a fiftieth "
-            f"of hsym.limits.regions. Give a smaller box, such as {options}."
+            f"of hsym.limits.regions. Give a smaller box, such as {options}{alternative}."
         )
 
 

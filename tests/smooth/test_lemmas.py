@@ -101,6 +101,8 @@ def test_a_deadline_that_has_passed_gives_unknown():
         ("asin(sin(t)) - t ; -pi/2 <= t <= pi/2", True),
         ("asin(sin(t)) - t ; 0 <= t <= 1.571", False),
         ("4*atan(1/5) - atan(1/239) - pi/4", True),
+        ("2*asin(3*sqrt(10)/10)/pi - 1 + 2*atan(1/3)/pi", True),
+        ("exp(F(k)*sqrt(abs(F(j)))^2/2) - exp(F(k)*abs(F(j))/2)", True),
         ("atan(2) + atan(3) + pi/4", False),
         ("cos(pi/12) - (sqrt(6) + sqrt(2))/4", True),
         ("erf(x - y) + erf(y - x)", True),

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from hsym._core.graph import Node, topological, var
 from hsym._core.walk import free_names, operators
-from hsym._prover.smooth import changes, monotone, special
+from hsym._prover.smooth import changes, monotone
 from hsym._prover.smooth.fibres import shadow
 from hsym._prover.smooth.kinks import kinks, open_hypothesis
 from hsym._prover.smooth.proof import Note, Proof, every, shown_by
@@ -44,7 +44,7 @@ def prove_form(prover: Prover, goal: Literal, whole: Product, region: Region, de
     algebra = region.algebra
     product, signs = region.reduce(whole, goal.signs)
     reduced = Literal(algebra.node(product), signs)
-    if algebra.signs(product) <= signs or (0 in goal.signs and special.is_zero_angle(algebra, whole)):
+    if algebra.signs(product) <= signs:
         return shown_by("The normal form", goal, routine=True)
     if kinks(algebra.node(whole)):
         return prover.prove(Literal(algebra.node(whole), goal.signs), region, depth)

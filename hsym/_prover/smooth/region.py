@@ -204,6 +204,8 @@ class Region:
     def _plain_signs(self, base: Node) -> Signs:
         signs = self.span(base).signs & self.known.get(base, ANY)
         if len(signs) > 1 and not free_names(base):
+            if special.is_zero_angle(self.algebra, atom(base)):
+                return NULL
             return signs if (exact := sign_of(base)) is None else frozenset({exact})
         poly = self.ring.poly(base)
         if len(signs) > 1 and any(m and m in row for row, _ in self._rows for m in poly):

@@ -27,8 +27,7 @@ from hsym._prover.smooth.region import Region, moderate
 from hsym._prover.smooth.ring import EMPTY, Product, atom, gcd
 from hsym._prover.smooth.sampling import sure_sign
 from hsym._prover.smooth.scales import Scales, Stuck
-from hsym._prover.smooth.signs import ANY, NONZERO, NULL, Signs, raised, sign, size, times
-from hsym._prover.smooth.special import is_zero_angle
+from hsym._prover.smooth.signs import ANY, NONZERO, Signs, raised, sign, size, times
 from hsym._prover.smooth.taylor import Taylor
 
 _STARTS = (4, 8, 16, 64, 256, *(2**k for k in (10, 13, 16, 20, 28, 40, 64, 100, 160, 256, 512, 1024, 4096, 16000)))
@@ -239,8 +238,7 @@ class _Sweeper:
         def exactly(base: Node) -> Signs:
             algebra = self._outside.algebra
             try:
-                value = algebra.form(substitute(base, {self._name: point}))
-                return NULL if is_zero_angle(algebra, value) else algebra.signs(value)
+                return algebra.signs(algebra.form(substitute(base, {self._name: point})))
             except Undefined:
                 return frozenset()
             except LimitError:

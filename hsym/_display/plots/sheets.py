@@ -189,6 +189,8 @@ def tidy_space(ax: Any) -> None:
         axis.line.set(color=GREY, linewidth=0.6)
         axis.set_tick_params(pad=-2)
         axis.labelpad = -4
+    low, high = ax.get_ylim()  # a tick at the front corner would run into the last one of x
+    ax.set_yticks([tick for tick in ax.get_yticks() if low + 0.1 * (high - low) < tick <= high])
     ax.view_init(elev=28, azim=-58)
     ax.set_box_aspect((1, 1, 0.7), zoom=0.93)
 

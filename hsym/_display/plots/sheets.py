@@ -187,7 +187,7 @@ def tidy_space(ax: Any) -> None:
         axis.set_pane_color("white")
         axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         axis.line.set(color=GREY, linewidth=0.6)
-        axis.set_tick_params(pad=-2)
+        axis.set_tick_params(pad=1 if axis is ax.zaxis else -2)
         axis.labelpad = -4
     low, high = ax.get_ylim()  # a tick at the front corner would run into the last one of x
     ax.set_yticks([tick for tick in ax.get_yticks() if low + 0.1 * (high - low) < tick <= high])

@@ -267,7 +267,7 @@ class Deriver:
     def _tidy(self, result: Node, case: Parameters) -> Node:
         if len(topological(result)) > _LARGEST_SIMPLIFIED:
             return result
-        whole, self.work.deadline = self.work.deadline, self.work.deadline.share(0.4, 3)
+        whole, self.work.deadline = self.work.deadline, self.work.deadline.share(0.3, 10)
         try:
             return prune(result, case) if result.op == "piecewise" else simplify(result, case)
         except OutOfTime:

@@ -51,11 +51,6 @@ def shifted(p: Expr, k: Atom, step: int) -> Expr:
     return polynomial(coefficients(p, k) or (), k.expr + step)
 
 
-def shifted_fraction(r: Expr, k: Atom, step: int) -> Expr:
-    c, factors = factor(r)
-    return product(_whole_power(shifted(f, k, step), int(j)) if depends(f, k) else raised(f, j) for f, j in factors) * c
-
-
 def _whole_power(e: Expr, n: int) -> Expr:
     return e**n if n >= 0 else reciprocal(e) ** -n
 
@@ -171,17 +166,17 @@ def _of_wave(r: Expr, growth: Expr, wave: Atom, k: Atom, case: Case) -> Expr | N
 def linear_factors(r: Expr, k: Atom) -> tuple[Expr, list[Expr], list[Expr]]:
     """`r` as a constant, monic factors above and monic factors below, each as often as it occurs."""
     c, factors = factor(r)
-    scale, sides = as_expr(c), (list[Expr](), list[Expr]())
+    scale, tops, bottoms = as_expr(c), list[Expr](), list[Expr]()
     for f, j in factors:
         cs = coefficients(f, k)
         if cs is None or (depends(f, k) and j.denominator != 1):
             raise Unsolved("a term is not hypergeometric")
         scale *= _whole_power(cs[-1], int(j)) if len(cs) > 1 else raised(f, j)
         if len(cs) > 1:
-            sides[1 if j < 0 else 0].extend(
+            (bottoms if j < 0 else tops).extend(
                 [polynomial([normal(d * reciprocal(cs[-1])) for d in cs], k.expr)] * abs(int(j))
             )
-    return scale, *sides
+    return scale, tops, bottoms
 
 
 def require_degrees(r: Expr, k: Atom, case: Case) -> None:

@@ -15,7 +15,6 @@ from hsym._calculus.terms import (
     Atom,
     Expr,
     Monomial,
-    as_expr,
     common_measure,
     exponent_of,
     exponential,
@@ -243,7 +242,7 @@ def rising(start: Expr, count: int) -> Expr:
 
 def ratio(a: Expr, b: Expr) -> Fraction | None:
     """a/b, if that is a rational number. `b` is not zero."""
-    return normal(a * reciprocal(b)).rational if a else as_expr(0).rational
+    return normal(a * reciprocal(b)).rational if a else Fraction(0)
 
 
 def exact_quotient(e: Expr, divisor: Expr) -> Expr | None:

@@ -19,7 +19,7 @@ RELATION_OF_SIGN = {-1: "lt", 0: "eq", 1: "gt"}
 _INCREASING = frozenset({"exp", "log", "erf", "asin", "atan", "tanh", "sinh", "sigmoid", "softplus"})
 _NATIVE = RATIONAL | FORMULAS | {"sqrt", "root", "pi"}
 _QUICK_MILLISECONDS = 60
-_PATIENT_SECONDS = 0.5
+_PATIENT_SECONDS = 2.0
 _LARGEST_GRAPH = 600
 
 
@@ -127,7 +127,7 @@ class Oracle:
         model = self._solver.model() if answer == self._z3.sat else None
         assertions = list(self._solver.assertions()) if answer == self._z3.unknown else []
         self._solver.pop()
-        return solve(assertions, self._work.deadline.share(0.1, _PATIENT_SECONDS)) if assertions else (answer, model)
+        return solve(assertions, self._work.deadline.share(0.05, _PATIENT_SECONDS)) if assertions else (answer, model)
 
     def may_hold(self, formula: Node) -> bool:
         if len(topological(formula)) > _LARGEST_GRAPH or self._check(formula)[0] != self._z3.unsat:

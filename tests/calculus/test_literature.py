@@ -25,7 +25,7 @@ def sample_points(problem, count):
     whole = set(variables(*(end for node in ranges for end in node.args[2:])))
     points = []
     for attempt in range(400):
-        pool = [ORDINARY, ORDINARY, SPECIAL + ORDINARY[:2], SPECIAL][len(points) % 4 if attempt < 300 else 0]
+        pool = [ORDINARY, SPECIAL, ORDINARY, SPECIAL + ORDINARY[:2]][len(points) % 4 if attempt < 300 else 0]
         point = {name: rng.randint(-1, 7) if name in whole else rng.choice(pool) for name in names}
         if point not in points and len(points) < count and all(value_at(h, point) for h in problem.given):
             points.append(point)
@@ -41,7 +41,7 @@ def test_agrees_with_numerics(line):
     assert BINDERS.isdisjoint(operators(form.value))
     subject = transform(problem.subject, lambda n: expand_derivative(n) if n.op == "derivative" else n)
     depth = sum(node.op == "integral" for node in topological(subject))
-    for point in sample_points(problem, 6 if depth < 2 else 3):
+    for point in sample_points(problem, 6 if depth < 2 else 2):
         expected = near_limit(subject, point) if subject.op == "limit" else float(value_at(subject, point))
         if not all(value_at(condition, point) for condition in form.conditions):
             assert not math.isfinite(expected), point

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib.util
 import io
 import json
 import os
@@ -11,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from hsym._cli import questions, verify
+from hsym._cli import drawing, lessons, questions, report, tables, verify
 from hsym._cli.common import BAD_INPUT, REFUTED
 from hsym._core.errors import CertificateError, HsymError
 
@@ -23,17 +22,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-# A formula may start with a minus sign, which must not be read as an option.
-_TAKES_A_FORMULA = {"ignore_unknown_options": True}
 
-app.command()(verify.verify)
-for command in (questions.prove, questions.derive, questions.bounds):
-    app.command(context_settings=_TAKES_A_FORMULA)(command)
-app.command()(questions.check)
-for _name in ("drawing", "report", "lessons", "tables"):
-    if importlib.util.find_spec(f"hsym._cli.{_name}"):
-        for command in importlib.import_module(f"hsym._cli.{_name}").COMMANDS:
-            app.command(context_settings=_TAKES_A_FORMULA if command.__name__ in ("regions", "plot") else None)(command)
+for command in (
+    *(verify.verify, questions.prove, questions.derive, questions.bounds, questions.check),
+    *(drawing.regions, drawing.plot, drawing.figures, report.report, lessons.lessons, tables.tables),
+):
+    takes_a_formula = command in (questions.prove, questions.derive, questions.bounds, drawing.regions, drawing.plot)
+    # A formula may start with a minus sign, which must not be read as an option.
+    app.command(context_settings={"ignore_unknown_options": takes_a_formula})(command)
 
 
 def _print_version(wanted: bool) -> None:

@@ -153,6 +153,3 @@ def figures(
         print_json({"figures": entries})
     else:
         print("\n".join(f"{e['name']}: {e['caption']}" if listed else f"wrote {e['file']}" for e in entries))
-
-
-COMMANDS = [regions, plot, figures]

@@ -31,6 +31,3 @@ def report(
     else:
         print(f"Wrote {out}, with {len(findings)} claim{'s' * (len(findings) != 1)}.")
     raise typer.Exit(exit_status(findings))
-
-
-COMMANDS = [report]

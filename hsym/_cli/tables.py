@@ -98,6 +98,3 @@ def _one_of(name: str, choices: Collection[str], what: str) -> str:
     if name.lower() not in choices:
         raise InputError(f"{what} is {name!r}. Choose from {', '.join(choices)}.")
     return name.lower()
-
-
-COMMANDS = [tables]

@@ -29,9 +29,8 @@ class Gap(Enum):
 
 Value = Fraction | bool | Gap
 
-_AT_ZERO: dict[str, Fraction | int] = {"exp": 1, "cos": 1, "cosh": 1, "sigmoid": Fraction(1, 2)} | dict.fromkeys(
-    ("erf", "sin", "tan", "asin", "atan", "sinh", "tanh", "asinh", "atanh"), 0
-)
+_AT_ZERO: dict[str, Fraction | int] = {"exp": 1, "cos": 1, "cosh": 1, "sigmoid": Fraction(1, 2)}
+_AT_ZERO |= dict.fromkeys(("erf", "sin", "tan", "asin", "atan", "sinh", "tanh", "asinh", "atanh"), 0)
 _LARGEST_FACTORIAL = 20_000
 
 

@@ -1,0 +1,57 @@
+import ast
+import importlib
+import json
+import pkgutil
+from pathlib import Path
+
+import pytest
+from command import hsym_command
+
+PROOFS = importlib.import_module("hsym.proofs")
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    errata = tmp_path_factory.mktemp("errata") / "errata.md"
+    done = hsym_command("verify", "--json", "--errata", errata)
+    return {claim["id"]: claim for claim in json.loads(done.stdout)["claims"]}, errata.read_text(encoding="utf-8")
+
+
+def test_every_claim_is_settled(run):
+    claims = run[0].values()
+    assert [(c["id"], c["reason"]) for c in claims if c["status"] in ("failed", "unknown")] == []
+    assert len(claims) == 114
+    assert sum(claim["scope"] == "general" for claim in claims) >= 70
+
+
+def test_the_statuses_are_those_of_the_ledgers(run, shared):
+    expected = json.loads((shared / "ledgers" / "claims.json").read_text())
+    assert {id: claim["status"] for id, claim in run[0].items()} == expected
+
+
+def test_each_claim_says_what_a_reader_needs(run):
+    for claim in run[0].values():
+        assert claim["place"], claim["id"]
+        assert claim["printed"], claim["id"]
+        assert claim["why"], claim["id"]
+        assert bool(claim["repair"]) == (claim["status"] in ("corrected", "qualified")), claim["id"]
+        assert "cited" in claim["trusts"] or not claim["cites"]
+
+
+def test_the_errata_page_is_current(run):
+    assert run[1] == (Path(__file__).parents[2] / "docs" / "errata.md").read_text(encoding="utf-8"), "run make errata"
+
+
+def test_proofs_are_all_listed_and_use_public_calls_only():
+    topics = [topic for topics in PROOFS.PAPERS.values() for topic in topics]
+    assert sorted(topics) == sorted(module.name for module in pkgutil.iter_modules(PROOFS.__path__))
+    for topic in topics:
+        for node in ast.walk(ast.parse(Path(PROOFS.__path__[0], f"{topic}.py").read_text(encoding="utf-8"))):
+            assert not isinstance(node, ast.Assert), topic
+            assert not (isinstance(node, ast.Attribute) and node.attr.startswith("_")), topic
+            assert not (isinstance(node, ast.ImportFrom) and "._" in (node.module or "")), topic
+
+
+def test_one_claim_is_shown_in_full():
+    printed = hsym_command("verify", "abs-from-ramps").stdout
+    assert all(part in printed for part in ("corrected", "As stated", "The claim is false at", "Corrected", "checker"))

@@ -31,11 +31,12 @@ from hsym._approximation.intervals import binary_exponent, round_up
 from hsym._approximation.parts import Fitted, Part
 from hsym._approximation.wiring import Form, Signal, combine, network_of, single
 from hsym._core.errors import InputError, LimitError
-from hsym._core.graph import Node, const
+from hsym._core.graph import Node, const, var
 from hsym._core.problem import merge_trusts
 from hsym._language.lift import lift
 from hsym._numeric.ball import ball_value, precision, to_ball
 from hsym._polynomials.arguments import whole_number
+from hsym._results.notation import lines, tex
 from hsym.networks import Network
 
 _FINEST = Fraction(1, 10**300)
@@ -57,6 +58,15 @@ class Approximation:
         return (
             f"<Approximation in {', '.join(self.variables)}: {sum(self.widths):,} ramps in {len(self.widths)} "
             f"layer{'s' * (len(self.widths) != 1)}, error at most {self.error_bound}>"
+        )
+
+    def _repr_latex_(self) -> str:
+        sides = zip(self.variables, self._box, strict=True)
+        box = r",\; ".join(rf"{tex(low)} \le {tex(var(name))} \le {tex(high)}" for name, (low, high) in sides)
+        size = f"{sum(self.widths):,} ramps in {len(self.widths)} layer{'s' * (len(self.widths) != 1)}"
+        return lines(
+            rf"\lvert N - f \rvert \le {tex(self.error_bound)} \quad\text{{for }} {box}",
+            rf"f = {tex(self._function)}, \quad N \text{{ has {size}}}",
         )
 
 

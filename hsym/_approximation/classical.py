@@ -23,6 +23,7 @@ from hsym._language.lower import lower
 from hsym._numeric.ball import ball_value, precision, sign_of
 from hsym._numeric.exact import Gap, exact_values, fold
 from hsym._polynomials.arguments import expression_of, items_of, name_of, symbols_in, whole_number
+from hsym._results.notation import lines, tex
 
 _SECONDS_FOR_A_RANGE = 10
 
@@ -78,6 +79,9 @@ class AdditiveApproximation:
     expression: Any
     error: Any
     trusts: tuple[str, ...]
+
+    def _repr_latex_(self) -> str:
+        return lines(rf"g + h = {tex(self.expression)}, \quad \max \lvert f - g - h \rvert = {tex(self.error)}")
 
 
 def best_additive(function: Any, box: Any, *, let: Iterable[str] = ()) -> AdditiveApproximation:

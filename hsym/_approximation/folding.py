@@ -10,6 +10,7 @@ from typing import NamedTuple
 from hsym._core.errors import InputError
 from hsym._core.limits import require
 from hsym._polynomials.arguments import items_of, whole_number
+from hsym._results.notation import lines, tex
 from hsym.networks import Network
 
 
@@ -18,6 +19,9 @@ class RegionBounds(NamedTuple):
 
     attained: int
     upper: int
+
+    def _repr_latex_(self) -> str:
+        return lines(rf"{tex(self.attained)} \le \text{{the most regions}} \le {tex(self.upper)}")
 
 
 def region_bounds(inputs: int, widths: Sequence[int]) -> RegionBounds:

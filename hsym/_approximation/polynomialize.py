@@ -19,6 +19,7 @@ from hsym._core.walk import free_names
 from hsym._language.lift import lift
 from hsym._polynomials.abs_series import read_order, truncated_abs, truncation_error
 from hsym._polynomials.arguments import symbols_in
+from hsym._results.notation import lines, tex
 
 _BITS = 64
 
@@ -35,6 +36,10 @@ class PolynomialApproximation:
     def __repr__(self) -> str:
         names = ", ".join(self.variables)
         return f"<Polynomial in {names}: degree at most {self.degree_bound}, error at most {self.error_bound}>"
+
+    def _repr_latex_(self) -> str:
+        bounds = rf"\deg p \le {self.degree_bound}, \quad \lvert p - f \rvert \le {tex(self.error_bound)}"
+        return lines(f"p = {tex(self.polynomial)}", bounds)
 
 
 class _Image(NamedTuple):

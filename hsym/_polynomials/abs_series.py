@@ -14,6 +14,7 @@ from hsym._core.walk import free_names
 from hsym._language.lift import lift
 from hsym._numeric.ball import sign_of
 from hsym._polynomials.arguments import expression_of, symbols_in, whole_number
+from hsym._results.notation import lines, tex
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,13 @@ class AbsSeries:
     error: Any
     remainder_bound: Any
     outer_error: Any
+
+    def _repr_latex_(self) -> str:
+        return lines(
+            tex(self.polynomial),
+            rf"\text{{The error is at most }} {tex(self.error)} \text{{ within the radius.}}",
+            rf"\text{{The series converges where }} {tex(self.domain)}.",
+        )
 
 
 def abs_series(argument: Any, order: int, *, radius: Any = 1) -> AbsSeries:

@@ -14,6 +14,7 @@ from hsym._core.walk import free_names, linear_form
 from hsym._language.lift import lift
 from hsym._numeric.exact import NotRational, Undefined, exact_value
 from hsym._polynomials.arguments import expression_of, name_of, symbols_in
+from hsym._results.notation import lines, tex
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,9 @@ class PowerSeries:
     radius: Any
     ratio: Any
     trusts: tuple[str, ...] = ("algebra",)
+
+    def _repr_latex_(self) -> str:
+        return lines(rf"{tex(self.value)}, \quad\text{{with radius of convergence }} {tex(self.radius)}")
 
 
 def sum_series(coefficient: Any, *, index: Any = "n", variable: Any = "u") -> PowerSeries:

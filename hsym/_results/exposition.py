@@ -72,7 +72,8 @@ def _of_verdict(verdict: Verdict) -> Exposition:
     outcome = verdict._outcome
     statement: list[Block]
     if verdict._question is None:
-        statement, gist = [[verdict.statement]], ""
+        phrase = verdict._phrase or (verdict.statement,)
+        statement, gist = [[part if isinstance(part, str) else Math(formula(part)) for part in phrase]], ""
     else:
         statement, gist = _statement(verdict._question, _wording(verdict._question).subject)
     argument = _steps(outcome.steps)

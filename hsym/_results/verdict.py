@@ -20,6 +20,9 @@ from hsym._results.text import number_text, point_json, point_text, report
 class Verdict(Displayed):
     """`proved`, `refuted` or `unknown`, with the evidence. Made by `hsym.prove`; true only if proved."""
 
+    # A statement that is no formula of the language may still typeset: prose and graphs in turn.
+    _phrase: tuple[str | Node, ...] = ()
+
     def __init__(
         self,
         outcome: Outcome,

@@ -139,7 +139,7 @@ class Kernel(ABC):
 
     def _repr_latex_(self) -> str | None:
         try:
-            return f"$K(x, y) = {sp.latex(self.formula)}$"
+            return rf"$\displaystyle K(x, y) = {sp.latex(self.formula)}$"
         except HsymError:
             return None
 

@@ -13,6 +13,7 @@ from hsym._ask import worker
 from hsym._ask.questions import listed, seconds_of
 from hsym._core.deadline import Deadline
 from hsym._core.errors import InputError
+from hsym._core.graph import Node
 from hsym._core.problem import DEFAULT_TIMEOUT, Outcome, Step
 from hsym._core.rows import text_of
 from hsym._core.walk import variables
@@ -28,12 +29,12 @@ from hsym.kernels._definite.search import Finding
 class KernelVerdict(Verdict):
     """A `Verdict` whose counterexample is also laid out as points, weights and the value of c'Kc."""
 
-    def __init__(self, finding: Finding, statement: str) -> None:
+    def __init__(self, finding: Finding, statement: str, phrase: tuple[str | Node, ...] = ()) -> None:
         outcome = finding.outcome
         if outcome.status == "refuted":
             outcome = replace(outcome, reason=finding.summary, steps=(*outcome.steps, Step(finding.summary)))
         super().__init__(outcome, None, statement=statement)
-        self._finding = finding
+        self._finding, self._phrase = finding, phrase
 
     @property
     def points(self) -> tuple[Any, ...] | None:
@@ -75,6 +76,7 @@ def is_kernel(
     (1, -1)
     """
     seconds, here = seconds_of(timeout), False
+    phrase: tuple[str | Node, ...] = ()
     if isinstance(kernel, list | tuple | np.ndarray | sp.MatrixBase):
         if listed(kernels) or x is not None or y is not None:
             raise InputError("A matrix has no points. Leave out kernels=, x= and y=.")
@@ -90,13 +92,13 @@ def is_kernel(
         here = not variables(*hypotheses.given) and all(a.op == "const" for row in entries for a in row)
     else:
         question = read_question(kernel, given=given, let=let, kernels=kernels, x=x, y=y, conditional=conditional)
-        statement, job = question.statement(), partial(_decide, question)
+        statement, phrase, job = question.statement(), question.phrase(), partial(_decide, question)
     tried: list[str] = []
     try:
         finding, reason = worker.run(job, seconds, tried, here=here), str(worker.out_of_time(seconds, tried))
     except worker.Stopped as stopped:
         finding, reason = None, str(stopped)
-    return KernelVerdict(finding or Finding(Outcome("unknown", reason=reason)), statement)
+    return KernelVerdict(finding or Finding(Outcome("unknown", reason=reason)), statement, phrase)
 
 
 def _decide(question: Question, deadline: Deadline) -> Finding:

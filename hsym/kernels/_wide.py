@@ -9,6 +9,7 @@ import numpy as np
 import sympy as sp
 
 from hsym._core.limits import require
+from hsym._results.notation import lines, tex
 from hsym.kernels._activation import Activation, read_activation
 from hsym.kernels._arrays import Array
 from hsym.kernels._dual import THETA, P, Q, dual_of
@@ -64,7 +65,19 @@ class Wide(Kernel):
         return self.label
 
     def _repr_latex_(self) -> str | None:
-        return super()._repr_latex_() if self.depth == 1 else None
+        """Written out, a deep kernel would fill pages, so it shows as the recursion that defines it."""
+        if self.depth == 1:
+            return super()._repr_latex_()
+        (first, bias), weight = map(tex, self.first), self.later[0]
+        times, plus = "" if weight == 1 else rf"{tex(weight)} \,", "" if self.first[1] == 0 else f" + {bias}"
+        times = rf"\left({tex(weight)}\right)" if weight.is_Add else times
+        rows = [
+            rf"K = \{'Theta' if self.tangent else 'Sigma'}_{{{self.depth}}}, \quad g(z) = {tex(self.activation.node)}",
+            rf"\Sigma_0 = \left({first}\right) \langle x, y \rangle{plus}",
+            rf"\Sigma_{{l+1}} = {times}\mathbb{{E}}[g(u) g(v)]{plus}, \quad (u, v) \sim \mathcal{{N}}(0, \Sigma_l)",
+            rf"\Theta_0 = \Sigma_0, \quad \Theta_{{l+1}} = \Sigma_{{l+1}} + {times}\mathbb{{E}}[g'(u) g'(v)] \Theta_l",
+        ]
+        return lines(*rows[: 3 + self.tangent])
 
     @property
     def method(self) -> str:

@@ -88,6 +88,13 @@ class Group:
         count = len(self._generators)
         return f"<Group on {self.dimension} numbers, with {count} generator{'s' * (count > 1)}>"
 
+    def _repr_latex_(self) -> str:
+        import sympy
+
+        small = self.dimension <= 6 and len(self._generators) <= 4
+        inside = ", ".join(map(sympy.latex, self.generators)) if small else r"\ldots"
+        return rf"$\left\langle {inside} \right\rangle \text{{ acting on }} \mathbb{{R}}^{{{self.dimension}}}$"
+
     def __len__(self) -> int:
         return len(self._elements)
 

@@ -104,6 +104,11 @@ class Network:
             f"{units:,} nonlinear units, {self._connections:,} connections{symbolic}>"
         )
 
+    def _repr_latex_(self) -> str:
+        from hsym.networks._notation import network_latex
+
+        return network_latex(self)
+
     @property
     def _connections(self) -> int:
         return sum(len(layer.weights) for layer in self._layers if isinstance(layer, Affine))

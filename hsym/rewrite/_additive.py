@@ -14,6 +14,7 @@ from hsym._core.problem import DEFAULT_TIMEOUT
 from hsym._core.rows import text_of
 from hsym._core.walk import fresh_name
 from hsym._core.walk import variables as names_in
+from hsym._results.notation import lines, tex
 from hsym.networks._graphs import Form, linear_over, network_of, node_of
 from hsym.networks._layers import instantiate, slot
 from hsym.networks._network import Network
@@ -38,6 +39,15 @@ class HierarchicalSpline:
     def __repr__(self) -> str:
         count = sum(len(row) for level in self._levels for row in level)
         return f"<HierarchicalSpline of widths {'-'.join(map(str, self.widths))}, with {count:,} splines>"
+
+    def _repr_latex_(self) -> str:
+        """A small spline shows the matrix of its functions at each level."""
+        rows = [r" \to ".join(rf"\mathbb{{R}}^{{{width}}}" for width in self.widths)]
+        if max(*self.widths, len(self._levels)) <= 4:
+            for number, level in enumerate(self.levels, 1):
+                entries = r" \\ ".join(" & ".join(map(tex, row)) for row in level)
+                rows.append(rf"\varphi^{{({number})}} = \begin{{pmatrix}} {entries} \end{{pmatrix}}")
+        return lines(*rows)
 
     def __call__(self, *inputs: Any) -> tuple[Any, ...]:
         return self.network(*inputs)

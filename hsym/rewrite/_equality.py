@@ -36,6 +36,7 @@ from hsym._core.problem import DEFAULT_TIMEOUT, Outcome, Step, merge_trusts
 from hsym._core.rows import text_of
 from hsym._core.walk import free_names, fresh_name, linear_form, operators, replace, substitute
 from hsym._language.reading import read_formula
+from hsym._results.notation import lines, tex
 from hsym._results.verdict import Verdict, verdict_of
 from hsym.networks._groups import Group
 from hsym.networks._network import Network
@@ -54,6 +55,10 @@ class Rewriting(NamedTuple):
 
     form: Any
     verdict: Verdict
+
+    def _repr_latex_(self) -> str:
+        form = tex(self.form) if hasattr(self.form, "free_symbols") else self.form._repr_latex_().strip("$")
+        return lines(form, rf"\text{{Equality with the old form: }} \textbf{{{self.verdict.status}}}")
 
 
 @dataclass(frozen=True)

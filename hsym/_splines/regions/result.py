@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 
 from hsym._core.errors import InputError
+from hsym._results import notation
 from hsym._splines.algebraic import Algebraic, fraction
 from hsym._splines.regions import drawing, measures
 from hsym._splines.regions.arrays import Array
@@ -23,6 +24,12 @@ from hsym._splines.regions.progress import Progress, watching
 from hsym._splines.regions.schedule import Part, check_executor, run
 from hsym._splines.regions.stage import argmax_stage
 from hsym._splines.regions.subdivide import Waiting
+
+_MOST_SHOWN = 10
+
+
+def _between(variable: Any, ends: Sequence[Any]) -> str:
+    return r" \le ".join(map(notation.tex, (ends[0], variable, ends[1])))
 
 
 def _rationals(values: Sequence[Fraction]) -> tuple[Any, ...]:
@@ -39,6 +46,10 @@ class Extrema(NamedTuple):
     argmin: tuple[Any, ...]
     argmax: tuple[Any, ...]
 
+    def _repr_latex_(self) -> str:
+        ends = (("min", self.min, self.argmin), ("max", self.max, self.argmax))
+        return notation.lines(*(rf"\{w} = {notation.tex(y)} \text{{ at }} {notation.tex(x)}" for w, y, x in ends))
+
 
 class Region:
     """A closed convex polytope on which the function is affine. All its numbers are SymPy rationals."""
@@ -49,6 +60,17 @@ class Region:
     def __repr__(self) -> str:
         label = "" if self.label is None else f", class {self.label}"
         return f"<Region with {self._part.cells.sizes[self._cell]} vertices{label}>"
+
+    def _repr_latex_(self) -> str:
+        facets = r",\quad ".join(map(notation.tex, self.inequalities[:_MOST_SHOWN]))
+        more = r",\ \ldots" * (len(self.inequalities) > _MOST_SHOWN)
+        label = "" if self.label is None else rf"\quad\text{{(class {self.label})}}"
+        return notation.lines(self._map_latex + label, rf"\text{{where }} {facets}{more}")
+
+    @property
+    def _map_latex(self) -> str:
+        values = notation.tex(self.expressions) if self._whole.outputs <= _MOST_SHOWN else r"(\ldots)"
+        return rf"{notation.tex(self._whole.variables)} \mapsto {values}"
 
     @cached_property
     def _points(self) -> list[tuple[Fraction, ...]]:
@@ -163,6 +185,19 @@ class Regions(Sequence[Region]):
             f"{low} <= {name} <= {high}" for name, (low, high) in zip(self._names, self._box, strict=True)
         )
         return f"<{len(self):,} {kind} region{'s' * (len(self) != 1)} on {sides}>"
+
+    def _repr_latex_(self) -> str:
+        """The count and the box, and for a few regions on a line, the function by cases."""
+        kind = "decision" if self._first_output else "activation"
+        sides = r",\; ".join(map(_between, self.variables, self.box))
+        rows = [rf"\text{{{len(self):,} {kind} region{'s' * (len(self) != 1)} on }} {sides}"]
+        if self.inputs == self.outputs == 1 and len(self) <= _MOST_SHOWN:
+            cases = r" \\ ".join(
+                rf"{notation.tex(r.expressions)} & \text{{if }} {_between(self.variables, r.vertices)}"
+                for r in sorted(self, key=lambda region: region._centre)
+            )
+            rows += [rf"\begin{{cases}} {cases} \end{{cases}}"] if len(cases) <= 120 * len(self) else []
+        return notation.lines(*rows)
 
     @cached_property
     def variables(self) -> tuple[Any, ...]:

@@ -63,15 +63,20 @@ class Question:
         return self.on_points(subject, [list(map(var, self.left)), list(map(var, self.right))])
 
     def statement(self) -> str:
+        return "".join(part if isinstance(part, str) else text_of(part) for part in self.phrase())
+
+    def phrase(self) -> tuple[str | Node, ...]:
+        """The statement, with graphs in place of the text of its formula and its hypotheses."""
         left, right = (names[0] if len(names) == 1 else f"({', '.join(names)})" for names in (self.left, self.right))
         kind = "conditionally positive semidefinite" if self.conditional else "positive semidefinite"
-        parts = [f"K({left}, {right}) = {repr(self.kernel) if self.kernel else text_of(self.formula)} is {kind}"]
+        parts: list[str | Node] = [f"K({left}, {right}) = ", repr(self.kernel) if self.kernel else self.formula]
+        parts.append(f" is {kind}")
         if self.vectors and self.kernel is None:
-            parts.append("in every dimension")
+            parts.append(" in every dimension")
         hypotheses = [*self.domain, *(make("integer", var(name)) for name in sorted(self.integers))]
         if hypotheses:
-            parts.append(f"if {text_of(all_of(*hypotheses))}")
-        return " ".join(parts) + (f", for all kernels {', '.join(self.assumed)}" if self.assumed else "")
+            parts += [" if ", all_of(*hypotheses)]
+        return (*parts, f", for all kernels {', '.join(self.assumed)}" if self.assumed else "")
 
     def context(self, deadline: Deadline) -> Context:
         pairs = self.on_pairs(self.formula)

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from hsym._core.errors import HsymError, LimitError, ParseError
 from hsym._core.limits import require
+from hsym._language.definitions import read_clause
 from hsym._language.reading import read_expression, read_formula, with_functions_of
 from hsym._language.scanner import scan
 from hsym._language.scope import Lowerable, Scope
@@ -81,7 +82,10 @@ def read_lemmas(
     text: str, source: str = "", *, let: Iterable[str] = (), known: Iterable[str] = (),
     networks: Mapping[str, Lowerable] | None = None,
 ) -> LemmaFile:  # fmt: skip
-    """Read a file, and check every formula in it. `let` and `known` are the definitions and lemmas of earlier cells."""
+    """Read a file, and check every formula in it.
+
+    `let` and `known` are the definitions and lemmas of earlier cells. A definition here replaces one of the same name.
+    """
     require("text_length", len(text), "The file")
     return _FileReader(text, source, set(known), networks).read(tuple(let))
 
@@ -118,6 +122,9 @@ class _FileReader:
                 blocks[-1].append(entry)
             else:
                 raise self._error(f"'{entry.keyword}' belongs to a lemma. Put 'lemma NAME' above it.", entry.line, 1)
+        if inherited:
+            redefined = self._checked(shared, lambda: {read_clause(entry.text).name.text for entry in shared})
+            inherited = tuple(text for text in inherited if read_clause(text).name.text not in redefined)
         let = (*inherited, *(entry.text for entry in shared))
         scope = self._checked(shared, lambda: Scope.build(let, self._networks))
         return LemmaFile(self._source, let, tuple(self._lemma(block, shared, let, scope) for block in blocks))

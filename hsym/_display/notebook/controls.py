@@ -1,0 +1,36 @@
+"""`hsym.sliders`: a figure with one slider for each parameter."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from hsym._core.errors import InputError
+
+
+def sliders(
+    expression: Any,
+    *,
+    ranges: Mapping[Any, Any] | None = None,
+    at: Mapping[Any, Any] | None = None,
+    box: Any = None,
+    let: Any = (),
+    labels: Any = None,
+) -> Any:
+    """A Jupyter widget that plots an expression, a list of them or a network, with a slider for each parameter.
+
+    The figure is in the variables that `box` names, or else in x, and y. Every other variable is a parameter.
+    `ranges` gives a parameter `(low, high)`, `(low, high, step)`, or a `range` of whole numbers. `at` gives its first
+    value. The widget's `sliders` holds each slider by name, and `figure` is the figure on show.
+    """
+    try:
+        import ipywidgets  # noqa: F401
+    except ImportError:
+        raise InputError(
+            "Sliders need ipywidgets. Run `pip install 'hsym[notebook]'` and restart Jupyter, "
+            "or draw one setting with hsym.plot(expression, at={...})."
+        ) from None
+    from hsym._display.notebook.family import Family
+    from hsym._display.notebook.panel import Panel
+
+    return Panel(Family(expression, ranges, at, box, let, labels))

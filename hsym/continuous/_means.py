@@ -58,7 +58,7 @@ def _sigmoid(low: Array, high: Array) -> Array:
     level = np.exp(np.minimum(low, 0)) / (1 + np.exp(-np.abs(low)))
     near = level * _over_argument(np.expm1, 2 * radius) * _over_argument(np.log1p, level * np.expm1(2 * radius))
     far = (np.maximum(high, 0) - np.maximum(low, 0) + (_tail(high) - _tail(low))) / 2 / radius
-    return np.where(radius <= 1, near, far)
+    return np.asarray(np.where(radius <= 1, near, far))
 
 
 def _relu(low: Array, high: Array) -> Array:

@@ -200,6 +200,12 @@ class _Distribution(sp.Basic):  # type: ignore[misc]
     def __new__(cls, *parameters: Any) -> Any:
         return super().__new__(cls, *(as_sympy(p, f"A parameter of {cls.__name__}") for p in parameters))
 
+    def _sympystr(self, printer: Any) -> str:
+        # Printers go by a class's name, and would take ours for their namesakes in sympy.stats.
+        return f"{type(self).__name__}({', '.join(printer._print(p) for p in self.args)})"
+
+    _sympyrepr = _sympystr
+
     def _latex(self, printer: Any) -> str:
         name = r"\mathcal{N}" if isinstance(self, Normal) else rf"\operatorname{{{type(self).__name__}}}"
         shown = [printer._print(p) for p in self.args]

@@ -172,3 +172,11 @@ def test_expectation():
     assert mean.subs(y, x).free_symbols == {x}
     assert pickle.loads(pickle.dumps(mean)) == mean and r"\mathbb{E}" in sp.latex(mean)
     assert math.isclose(hsym.lambdify(y, mean)(2), 2 / math.sqrt(2 * math.pi), rel_tol=1e-10)
+
+
+@pytest.mark.parametrize("law", [hsym.Uniform(0, 1), hsym.Normal(0, 2), hsym.Sphere(), hsym.Sphere(3)])
+def test_distributions_print_as_they_are_written(law):
+    written = f"{type(law).__name__}({', '.join(map(str, law.args))})"
+    assert str(law) == repr(law) == sp.pretty(law) == written
+    assert sp.srepr(law) == f"{type(law).__name__}({', '.join(map(sp.srepr, law.args))})"
+    assert written in str(hsym.Expectation(sp.Symbol("z"), sp.Symbol("z"), law))

@@ -10,7 +10,7 @@ from typing import Any
 from hsym._checker import TooLarge
 from hsym._checker.polynomials import Poly, combine, degree, is_constant, primitive, substitute
 from hsym._checker.theory import MIRRORED, NEGATIVE, POSITIVE, ZERO, Value
-from hsym._core.graph import RELATIONS, Node, affine, const, make, mul, var
+from hsym._core.graph import RELATIONS, Node, affine, conjuncts, const, make, mul, var
 from hsym._core.problem import Problem, Step
 from hsym._core.rows import text_of
 from hsym._prover.certify.deductions import NONZERO
@@ -40,11 +40,12 @@ def explain(task: Task, problem: Problem, place: Mapping[Node, int], certificate
     claim, steps = problem.subject, []
     sides: list[Value] = [task.lowered[place[side]] for side in claim.args] if claim.op in RELATIONS else []
     sides = sides if all(not side.bottom and len(side.top) <= 4 * _MOST_TERMS for side in sides) else []
+    hypotheses = [task.lowered[place[hypothesis]][0] for hypothesis in conjuncts(*problem.given)]
     if count := len(certificate["instances"]):
         steps.append(Step(f"Use {_counted(count, 'instance')} of earlier lemmas, whose certificates are included."))
     if not certificate["steps"]:
         steps.append(_normal_form(task, claim, sides))
-    elif sides and not count and (table := _table(task, [side.top for side in sides])):
+    elif sides and not count and (table := _table(task, [side.top for side in sides], claim.op, hypotheses)):
         where = " wherever the hypotheses hold" if problem.given else ""
         steps.append(Step(f"Split where each unit changes its formula, and compare the two sides{where}:", table=table))
     leaves = Counter(step[0] for step in certificate["steps"] if step[0] in _RULES)
@@ -117,36 +118,50 @@ def _product(task: Task, literals: list[int], written: list[Any]) -> Node | None
 # ---- The table of cases ----
 
 
-def _table(task: Task, sides: list[Poly]) -> list[tuple[str, ...]] | None:
+def _table(task: Task, sides: list[Poly], relation: str, hypotheses: list[int]) -> list[tuple[str, ...]] | None:
+    """The cases that the hypotheses, given as literals, allow. None if a row could seem to contradict the claim."""
     needed = task.needed_units([task.theory.literal(p, ZERO) for p in sides])
     gated = any(isinstance(task.theory.subjects[task.units[atom].condition >> 3], tuple) for atom in needed)
     if gated or not 0 < len(needed) <= _MOST_UNITS:
         return None
     domain = Line(task, *task.variables) if len(task.variables) == 1 else Polyhedron(task)
-    goal = task.goals[-1]
-    parts = task.theory.subjects[goal >> 3]
-    for literal in parts if isinstance(parts, tuple) and goal & POSITIVE else ():
-        p = task.theory.subjects[literal >> 3]
-        if not isinstance(p, dict) or degree(p) != 1 or task.support(literal >> 3) or literal & 7 == NONZERO:
-            continue
-        # The denied claim may be such a literal as well, and must not narrow the table.
-        if p != _primitive_difference(sides) and domain.push(Fact(literal, p, frozenset())):
-            return None
+    if any(domain.push(fact) for fact in _linear_facts(task, hypotheses, [])):
+        return None
+    failing = next(~signs & 7 for signs, op in _RELATIONS.items() if op == relation)
     rows: list[tuple[str, ...]] = [("case", "left side", "right side")]
     try:
         for conditions, solutions in _cases(task, domain, needed, [], []):
-            values = [_node(task, substitute(p, solutions, task.budget())) for p in sides]
+            facts = _linear_facts(task, hypotheses, solutions)
+            if not _is_possible(domain, *facts):
+                continue
+            left, right = (substitute(p, solutions, task.budget()) for p in sides)
+            values = [_node(task, left), _node(task, right)]
             if len(rows) > _MOST_CASES or not all(values):
                 return None
+            if len(facts) < len(hypotheses):  # one of the others may be what excludes this case
+                gap = combine([(1, left), (-1, right)])
+                ways = [Fact(signs, gap, frozenset()) for signs in _convex_parts(failing)]
+                if degree(gap) > _highest_degree(domain) or any(_is_possible(domain, *facts, way) for way in ways):
+                    return None
             rows.append((_condition_text(task, conditions), *(text_of(value) for value in values if value)))
     except (_TooMany, TooLarge):
         return None
-    return rows
+    return rows if len(rows) > 1 else None
 
 
-def _primitive_difference(sides: list[Poly]) -> Poly:
-    difference = combine([(1, sides[0]), (-1, sides[1])])
-    return primitive(difference)[1] if difference else {}
+def _linear_facts(task: Task, literals: list[int], solutions: Solutions) -> list[Fact]:
+    """Those literals that `solutions` turn into convex, linear conditions on the variables."""
+    facts = []
+    for literal in literals:
+        if isinstance(p := task.theory.subjects[literal >> 3], dict) and literal & 7 != NONZERO:
+            p = substitute(p, solutions, task.budget())
+            if degree(p) <= 1 and all(atom in task.variables for monomial in p for atom in monomial):
+                facts.append(Fact(literal, p, frozenset()))
+    return facts
+
+
+def _highest_degree(domain: Line | Polyhedron) -> int:
+    return 4 if isinstance(domain, Line) else 1
 
 
 def _cases(
@@ -158,7 +173,7 @@ def _cases(
         return
     atom, unit = units[0], task.units[units[0]]
     p = substitute(task.theory.polynomial(unit.condition >> 3), solutions, task.budget())
-    if degree(p) > (4 if isinstance(domain, Line) else 1) or len(p) > _MOST_TERMS:
+    if degree(p) > _highest_degree(domain) or len(p) > _MOST_TERMS:
         raise _TooMany
     on = Fact(unit.condition, p, frozenset())
     ways = [(on.with_signs(~unit.condition & 7), unit.otherwise), (on, unit.then)]
@@ -181,9 +196,13 @@ def _convex_parts(signs: int) -> tuple[int, ...]:
     return (NEGATIVE, POSITIVE) if signs == NONZERO else (signs,)
 
 
-def _is_possible(domain: Line | Polyhedron, fact: Fact) -> bool:
-    conflict = domain.push(fact)
-    domain.pop()
+def _is_possible(domain: Line | Polyhedron, *facts: Fact) -> bool:
+    pushed, conflict = 0, None
+    while pushed < len(facts) and conflict is None:
+        conflict = domain.push(facts[pushed])
+        pushed += 1
+    for _ in range(pushed):
+        domain.pop()
     return conflict is None
 
 

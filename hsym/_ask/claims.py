@@ -15,7 +15,7 @@ from hsym._core.deadline import Deadline
 from hsym._core.errors import CertificateError, InputError
 from hsym._core.graph import PIECEWISE_LINEAR, Node, all_of, compare, make, topological, var
 from hsym._core.problem import DEFAULT_TIMEOUT, TRUSTS, Advice, Lemma, Outcome, Point, Problem, Step
-from hsym._core.rows import text_of
+from hsym._core.rows import statement_text, text_of
 from hsym._core.walk import substitute, variables
 from hsym._language.reading import read_expression
 from hsym._language.scope import Scope
@@ -106,7 +106,7 @@ def check(
 
     With `claim`, and the other arguments as for `prove`, it must be a proof of just that claim.
     """
-    from hsym._prover.certify import replay, states
+    from hsym._prover.certify import replay
 
     if certificate is None:
         raise CertificateError("There is no certificate: a verdict has one only if it trusts nothing but the checker.")
@@ -116,7 +116,7 @@ def check(
         except (ValueError, RecursionError) as error:
             raise CertificateError(f"The certificate is not JSON ({error}). Give it as it was saved.") from None
     statement: str = replay(certificate)
-    if claim is not None and not states(certificate, ask(claim, given, let, networks, claim=True)[0].problem):
+    if claim is not None and statement != statement_text(ask(claim, given, let, networks, claim=True)[0].problem):
         raise CertificateError(f"The certificate is valid, but is no proof of that claim. It proves: {statement[:500]}")
     return statement
 

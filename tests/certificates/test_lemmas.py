@@ -13,7 +13,7 @@ import hsym
 from hsym._core.deadline import Deadline, OutOfTime
 from hsym._core.problem import Problem
 from hsym._language.reading import read_formula
-from hsym._prover.certify import certify, refutation, states
+from hsym._prover.certify import certify, refutation
 
 LEMMAS = json.loads(Path(__file__).with_name("lemmas.json").read_text())
 SAWTOOTH = ["g(x) = 2*relu(x) - 4*relu(x - 1/2) + 2*relu(x - 1)"]
@@ -115,8 +115,10 @@ def test_lemmas_are_embedded_once_and_leave_the_statement_plain():
 def test_a_certificate_states_only_its_own_problem():
     true, false = (Problem(read_formula(text)) for text in ("relu(x) >= x", "relu(x) > x"))
     proof, counterexample = certify(true, Deadline(60)).certificate, certify(false, Deadline(60)).point
-    assert states(proof, true) and not states(proof, false)
-    assert not states(refutation(false, counterexample), false)
+    assert hsym.check(proof, claim="relu(x) >= x") == "relu(x) >= x"
+    for certificate in (proof, refutation(false, counterexample)):
+        with pytest.raises(hsym.CertificateError, match="no proof of that claim"):
+            hsym.check(certificate, claim="relu(x) > x")
     assert refutation(true, counterexample) is None
 
 

@@ -12,7 +12,7 @@ from hsym._core.errors import CertificateError
 from hsym._core.graph import RATIONAL, Node
 from hsym._core.limits import limits
 from hsym._core.problem import Problem
-from hsym._core.rows import rows_of, statement_of, statement_text
+from hsym._core.rows import rows_of, statement_of
 
 OPERATIONS = RATIONAL | {"integer"}
 
@@ -43,14 +43,6 @@ def checked(certificate: object, deadline: Deadline | None = None) -> str:
 
 def how_to_raise(error: TooLarge) -> str:
     return f"To raise it, set hsym.limits.{error.limit} or the environment variable HSYM_LIMIT_{error.limit.upper()}."
-
-
-def states(certificate: object, problem: Problem) -> bool:
-    """Whether `certificate` is a valid proof of exactly this statement."""
-    try:
-        return checked(certificate) == statement_text(problem)
-    except Rejected:
-        return False
 
 
 def refutation(problem: Problem, point: Mapping[str, Node]) -> Certificate | None:

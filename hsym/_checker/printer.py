@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from fractions import Fraction
 from itertools import count
 from typing import Any
@@ -26,23 +26,28 @@ _RESERVED = re.compile(
     "|sigmoid|softplus|erfc?|(a|ar|arc)?(sin|cos|tan)h?|(cot|sec|csc)h?|gamma|floor|ceiling|factorial|binomial"
     "|integral|sum|product|maximum|minimum|limit|derivative|expectation|crootof)"
 )
+_LETTER = re.compile("[A-Za-z](?:_?[0-9]+)?")  # with its subscript
 _SHORT_WHOLE = 200  # characters: a text this short repeats its shared parts
 _SHORT_PART = 20  # a part this short is repeated in any text
 _DEEPEST = 40  # a part nested deeper than this is named, shared or not
 
 
-def text(rows: Sequence[Row], root: int, definitions: Sequence[tuple[int, int]] = ()) -> str:
-    """Row `root`, followed by `where` and any long shared parts and (head, body) `definitions`."""
-    roots = [root, *(i for pair in definitions for i in pair)]
+def text(rows: Sequence[Row], root: int, definitions: Sequence[Sequence[int]] = (), *, quoted: bool = True) -> str:
+    """Row `root`, followed by `where` and any long shared parts and `definitions`: (head, body), or a head alone.
+
+    Unless names are `quoted` where they need it, the text is only for people to read.
+    """
+    roots = [root, *(i for definition in definitions for i in definition)]
     uses = Counter(roots)
     for i in range(max(roots), -1, -1):
         if i in uses:
             uses.update(rows[i][1])
     order = sorted(uses)
+    rows = _with_quotes(rows, order) if quoted else rows
     inline = _is_short(rows, order, roots)
     taken = {rows[i][2] for i in order if rows[i][0] in ("var", "call")}
     fresh = (f"t{k}" for k in count(1) if f"t{k}" not in taken)
-    bound = _bound_names(rows, order, [head for head, _ in definitions])
+    bound = _bound_names(rows, order, [head for head, *body in definitions if body])
 
     texts: dict[int, Text] = {}
     depth: dict[int, int] = {}
@@ -53,16 +58,18 @@ def text(rows: Sequence[Row], root: int, definitions: Sequence[tuple[int, int]] 
         depth[i] = 1 + max([depth[a] for a in args], default=0)
         shared = uses[i] > 1 and len(texts[i][0]) > _SHORT_PART
         if not inline and op != "var" and i not in roots and (shared or depth[i] > _DEEPEST):
-            head = next(fresh) + (f"({', '.join(map(name, sorted(bound[i])))})" if bound[i] else "")
+            head = next(fresh) + (f"({', '.join(sorted(bound[i]))})" if bound[i] else "")
             named.append(f"{head} = {_within(texts[i], SUM)}")
             texts[i], depth[i] = (head, ATOM), 0
-    named += [f"{texts[head][0]} = {texts[body][0]}" for head, body in definitions]
+    named += [" = ".join(texts[i][0] for i in definition) for definition in definitions]
     return texts[root][0] + (" where " + ", ".join(named) if named else "")
 
 
-def name(raw: str) -> str:
-    """A name, between backquotes unless it can be read as nothing but a name."""
-    if _PLAIN.fullmatch(raw) and not _RESERVED.fullmatch(raw):
+def name(raw: str, beside: Container[str] = ()) -> str:
+    """A name, between backquotes unless it can be read as nothing but a name. Beside x and y, xy could be x*y."""
+    letters = _LETTER.findall(raw)
+    is_product = len(letters) > 1 and "".join(letters) == raw and all(letter in beside for letter in letters)
+    if _PLAIN.fullmatch(raw) and not _RESERVED.fullmatch(raw) and not is_product:
         return raw
     return "`" + _ESCAPED.sub(lambda m: f"\\u{c:04x}" if (c := ord(m[0])) < 2**16 else f"\\U{c:08x}", raw) + "`"
 
@@ -78,6 +85,12 @@ def _digits(n: int) -> str:
     half = n.bit_length() * 3 // 20
     high, low = divmod(n, 10**half)
     return _digits(high) + _digits(low).zfill(half)
+
+
+def _with_quotes(rows: Sequence[Row], order: Sequence[int]) -> list[Row]:
+    """The rows with each name as it is printed."""
+    variables = {"x" if op == "root" else data for op, _, data in (rows[i] for i in order) if op in ("var", "root")}
+    return [(op, args, name(data, variables) if op in ("var", "call") else data) for op, args, data in rows]
 
 
 def _is_short(rows: Sequence[Row], order: Sequence[int], roots: Sequence[int]) -> bool:
@@ -117,7 +130,7 @@ def _row_text(rows: Sequence[Row], index: int, texts: dict[int, Text]) -> Text:
         case "const":
             return number(data), SUM if data < 0 else PRODUCT if data.denominator > 1 else ATOM
         case "var":
-            return name(data), ATOM
+            return data, ATOM
         case "pi":
             return "pi", ATOM
         case "inf":
@@ -156,7 +169,10 @@ def _row_text(rows: Sequence[Row], index: int, texts: dict[int, Text]) -> Text:
         case "derivative":
             slope = f"Derivative({plain[0]}, {plain[1] if data == 1 else f'({plain[1]}, {data})'})"
             return slope if args[1] == args[2] else f"Subs({slope}, {plain[1]}, {plain[2]})", ATOM
-    function = name(data) if op == "call" else data if op == "foreign" else "Heaviside" if op == "step" else op
+        case "call" if data.endswith("]"):  # an output of a network
+            network, _, output = data.rpartition("[")
+            return f"{network}({', '.join(plain)})[{output}", ATOM
+    function = data if op in ("call", "foreign") else "Heaviside" if op == "step" else op
     return f"{function}({', '.join(plain)})", ATOM
 
 
@@ -185,7 +201,7 @@ def _conjunction(rows: Sequence[Row], args: Sequence[int], parts: Sequence[Text]
         if same_way and left[1] == right[0] and parts[k - 1][1] == parts[k][1] == RELATION:
             middle = rows[right[0]]
             if middle[0] == "var":
-                pieces[-1] += parts[k][0][len(name(middle[2])) :]
+                pieces[-1] += parts[k][0][len(middle[2]) :]
                 continue
         pieces.append(_within(parts[k], NOT))
     return " and ".join(pieces), AND

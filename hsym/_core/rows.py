@@ -28,18 +28,29 @@ def statement_of(problem: Problem) -> Node:
     return make("implies", hypotheses[0] if len(hypotheses) == 1 else make("and", *hypotheses), problem.subject)
 
 
-def text_of(node: Node) -> str:
-    """Plain text that parses back to the same meaning. Long shared parts are named after `where`."""
+def text_of(node: Node, *, quoted: bool = True) -> str:
+    """Plain text, with long shared parts named after `where`. If odd names are `quoted`, it parses back."""
     rows, place = rows_of(node)
-    return text(rows, place[node])
+    return text(rows, place[node], quoted=quoted)
 
 
 def statement_text(problem: Problem) -> str:
     """`H1 and H2 implies C where ...`: for a proof, what `check` returns for its certificate."""
     statement = statement_of(problem)
-    definitions = _recursions_used(problem, statement)
-    rows, place = rows_of(statement, *(node for pair in definitions for node in pair))
-    return text(rows, place[statement], [(place[head], place[body]) for head, body in definitions])
+    recursions = _recursions_used(problem, statement)
+    definitions = [*_declarations(problem, statement, *(body for _, body in recursions)), *recursions]
+    rows, place = rows_of(statement, *(node for definition in definitions for node in definition))
+    return text(rows, place[statement], [[place[node] for node in definition] for definition in definitions])
+
+
+def _declarations(problem: Problem, *roots: Node) -> list[tuple[Node, ...]]:
+    """A head such as `a(i)` for each arbitrary function that `roots` call."""
+    calls = [node for node in topological(*roots) if node.op == "call" and node.data not in problem.recursions]
+    heads: list[tuple[Node, ...]] = []
+    for name, arity in sorted({(call.data, len(call.args)) for call in calls}):
+        parameters = "ijk"[:arity] if arity <= 3 else [f"i{k + 1}" for k in range(arity)]
+        heads.append((make("call", *map(var, parameters), data=name),))
+    return heads
 
 
 def _recursions_used(problem: Problem, statement: Node) -> list[tuple[Node, Node]]:

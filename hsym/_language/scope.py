@@ -181,7 +181,7 @@ class Scope:
 
     def _recursion(self, base: Clause, step: Clause) -> Template:
         name, index = step.name.text, placeholder(step.parameters[0])
-        body = self._body(step, step.parameters)
+        body = self._with_own_calls_exposed(self._body(step, step.parameters), name)
         if not step.shifted:
             body = substitute(body, {index.data: index + 1})
 
@@ -197,8 +197,21 @@ class Scope:
             raise base.name.error(f"The base case of {name} cannot call {name}.")
         return Template(step.name, step.parameters, transform(body, tidy), start, base.base or 0)
 
+    def _with_own_calls_exposed(self, step: Node, name: str) -> Node:
+        """A step may call its recursion through plain definitions. They are then written out, to show the index."""
+        helpers: dict[str, Template] = {}
+        called = [node.data for node in topological(step) if node.op == "call"]
+        for helper in called:
+            if helper not in helpers and len(self._clauses.get(helper, ())) == 1 and (found := self._template(helper)):
+                helpers[helper] = found
+                called += [call.data for call in found.calls]
+        calls_back = any(call.data == name for template in helpers.values() for call in template.calls)
+        return Expander(helpers.get, {}).expand(step) if calls_back else step
+
 
 def _spelling(clause: Clause) -> tuple[object, ...]:
+    if not clause.equals:
+        return clause.name.text, len(clause.parameters)
     return clause.name.text, clause.parameters, clause.base, clause.shifted, *(token.text for token in clause.body)
 
 

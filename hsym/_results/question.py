@@ -8,7 +8,8 @@ from typing import Any
 
 from hsym._core.graph import FORMULAS, TRUE, Node, var
 from hsym._core.problem import Point, Problem
-from hsym._core.rows import statement_text, text_of
+from hsym._core.rows import statement_of, text_of
+from hsym._core.walk import transform
 
 
 @dataclass(frozen=True)
@@ -28,15 +29,15 @@ class Question:
 
     def headline(self) -> str:
         wording = self.wording or Wording(self.problem.subject, self.problem.given)
-        integers = self.problem.integers
-        text = (
-            statement_text(Problem(wording.subject, wording.given, integers))
-            if self._is_claim
-            else text_of(wording.subject)
-        )
-        named = ", ".join(f"{text_of(head)} = {text_of(body)}" for head, body in wording.definitions)
-        text = text if not named else f"{text}, {named}" if " where " in text else f"{text} where {named}"
-        return text.replace("`", "")  # this is for reading, and is never parsed
+        constants = {head: var(head.data) for head, _ in wording.definitions if not head.args}
+
+        def shown(root: Node) -> str:
+            return text_of(transform(root, lambda node: constants.get(node, node)) if constants else root, quoted=False)
+
+        claim = Problem(wording.subject, wording.given, self.problem.integers)
+        text = shown(statement_of(claim) if self._is_claim else wording.subject)
+        named = ", ".join(f"{shown(head)} = {shown(body)}" for head, body in wording.definitions)
+        return text if not named else f"{text}, {named}" if " where " in text else f"{text} where {named}"
 
     @property
     def _is_claim(self) -> bool:

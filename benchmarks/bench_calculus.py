@@ -5,7 +5,7 @@ from harness import Case
 
 import hsym
 
-z, x, b = sp.symbols("z x b", real=True)
+z, x = sp.symbols("z x", real=True)
 s = sp.Symbol("s", positive=True)
 DENSITY = sp.exp(-(z**2) / 2) / sp.sqrt(2 * sp.pi)
 POINT = {x: sp.Rational(7, 10), s: sp.Rational(3, 2)}
@@ -14,18 +14,13 @@ POINT = {x: sp.Rational(7, 10), s: sp.Rational(3, 2)}
 def integral(name, body, limits):
     def prepare():
         question = sp.Integral(body, limits)
-        variable, lower, upper = limits
-        expected = sp.Integral(body.subs(POINT), (variable, lower, upper)).evalf(8)
+        expected = question.subs(POINT).evalf(8)
 
         def check(value):
             if not abs(value.subs(POINT).evalf() - expected) < 1e-3:
                 raise AssertionError(f"{value} is not {expected}")
 
-        def theirs():
-            sp.core.cache.clear_cache()
-            check(question.doit())
-
-        return lambda: check(hsym.derive(question, timeout=None).value), theirs
+        return lambda: check(hsym.derive(question, timeout=None).value), lambda: check(question.doit())
 
     return Case(name=name, peer="SymPy", target=1, prepare=prepare)
 

@@ -182,7 +182,7 @@ def linear_factors(r: Expr, k: Atom) -> tuple[Expr, list[Expr], list[Expr]]:
 def require_degrees(r: Expr, k: Atom, case: Case) -> None:
     """Split until no factor of `r` loses its leading term."""
     for f, _ in factor(r)[1]:
-        if len(cs := coefficients(f, k) or ()) > 1 and case.is_zero(cs[-1]):
+        if len(cs := coefficients(f, k) or []) > 1 and case.is_zero(cs[-1]):
             raise Unsolved("a factor of a term is degenerate")
 
 

@@ -7,14 +7,16 @@ from contextlib import suppress
 from dataclasses import replace
 
 from hsym._core.deadline import Deadline, OutOfTime
+from hsym._core.errors import LimitError
 from hsym._core.graph import compare, conjuncts, const, topological, var
 from hsym._core.problem import Lemma, Outcome, Problem, Step, merge_trusts
 from hsym._core.walk import linear_form, substitute, variables
+from hsym._logic.partial import for_total, made_total, needs_totals
 from hsym._logic.settle import Use, at_values, settle
 from hsym._logic.terms import sizes
 
-# After a failed step the first few cases are searched for a counterexample, and further ones while they are cheap.
-_FEW_CASES, _MOST_CASES, _SECONDS_FOR_FURTHER_CASES = 6, 40, 1.0
+_FEW_CASES, _MOST_CASES = 6, 40
+_SECONDS_FOR_A_CHEAP_CASE = 0.2
 
 
 def induction_variables(problem: Problem) -> list[tuple[str, int]]:
@@ -45,11 +47,14 @@ def induct(
     if base.status == "unknown":
         return replace(base, reason=f"The base, {name} = {start}, was not proved. {base.reason}".strip())
 
-    n = var(name)
-    subject, *given = (substitute(formula, {name: n + 1}) for formula in (problem.subject, *problem.given))
-    following = replace(problem, subject=subject, given=(*given, compare("ge", n, start)))
-    hypothesis = Use(Lemma(replace(problem, integers=problem.integers - {name}), (), None), fixed=name)
-    step = settle(following, deadline.share(0.8), [hypothesis, *uses], allowed)
+    partial = needs_totals(problem, uses)
+    step = _step(problem, name, start, deadline.share(0.5 if partial else 0.8), uses, allowed)
+    if step.status != "proved" and partial:
+        total, lemmas = made_total(problem), for_total(uses, problem)
+        with suppress(OutOfTime):
+            first = _case(total, name, start, deadline.share(0.3), lemmas, allowed)
+            if first.status == "proved":
+                base, step = first, _step(total, name, start, deadline.share(0.7), lemmas, allowed)
     if step.status == "proved":
         steps = (
             Step(f"By induction on {name}. The base, {name} = {start}:"),
@@ -59,15 +64,37 @@ def induct(
         )
         return Outcome("proved", merge_trusts(["algebra"], base.trusts, step.trusts), steps=steps)
 
-    with suppress(OutOfTime):
-        for value in range(start + 1, start + 1 + _MOST_CASES):
-            if value == start + 1 + _FEW_CASES:
-                deadline = deadline.share(0.5, _SECONDS_FOR_FURTHER_CASES)
-            deadline.check()
-            if (case := _case(problem, name, value, deadline.share(0.5), (), allowed)).status == "refuted":
-                return case
     reason = f"The base holds, but the step from {name} to {name} + 1 was not proved: a stronger claim may carry over."
-    return Outcome("unknown", reason=f"{reason} {step.reason}".strip())
+    undecided = Outcome("unknown", reason=f"{reason} {step.reason}".strip())
+    return _later_failure(problem, name, start, deadline, allowed) or undecided
+
+
+def _step(
+    problem: Problem, name: str, start: int, deadline: Deadline, uses: Sequence[Use], allowed: Collection[str]
+) -> Outcome:
+    n = var(name)
+    subject, *given = (substitute(formula, {name: n + 1}) for formula in (problem.subject, *problem.given))
+    following = replace(problem, subject=subject, given=(*given, compare("ge", n, start)))
+    hypothesis = Use(Lemma(replace(problem, integers=problem.integers - {name}), (), None), fixed=name)
+    return settle(following, deadline, [hypothesis, *uses], allowed)
+
+
+def _later_failure(
+    problem: Problem, name: str, start: int, deadline: Deadline, allowed: Collection[str]
+) -> Outcome | None:
+    """A counterexample among the next few cases, or among further ones while they stay cheap."""
+    with suppress(OutOfTime, LimitError):
+        for count in range(1, _MOST_CASES + 1):
+            deadline.check()
+            cheap = deadline.share(at_most=_SECONDS_FOR_A_CHEAP_CASE)
+            case = _case(
+                problem, name, start + count, deadline.share(0.5) if count <= _FEW_CASES else cheap, (), allowed
+            )
+            if case.status == "refuted":
+                return case
+            if count >= _FEW_CASES and (cheap.expired or case.status == "unknown"):
+                break
+    return None
 
 
 def _case(

@@ -43,6 +43,8 @@ def settle(
     if "algebra" not in allowed and (calls or has_binder(*roots)):
         return Outcome("unknown", reason="Integrals, sums, limits and calls rest on algebra, which `trust` leaves out.")
 
+    # A recursion that nothing here defines would pass for a function with a value everywhere.
+    uses = [use for use in uses if use.lemma.problem.recursions.keys() <= problem.recursions.keys()]
     outcome = Outcome("unknown")
     if "algebra" in allowed and (calls or sized) and not claims_infinity(problem):
         with suppress(OutOfTime):
@@ -51,7 +53,8 @@ def settle(
     lemmas = [use for use in uses if not use.fixed]
     if outcome.status == "unknown" and not calls:
         with suppress(OutOfTime):
-            instances = _instances(lemmas, roots, deadline.share(0.2))
+            plain = [use for use in lemmas if not use.lemma.problem.recursions]
+            instances = _instances(plain, roots, deadline.share(0.2))
             direct = close_and_decide(problem, deadline.share(0.8 if sized else 1), instances, allowed)
             outcome = direct if direct.status != "unknown" or not outcome.reason else outcome
     if outcome.status == "refuted" and len(lemmas) < len(uses):

@@ -92,3 +92,30 @@ def test_a_failure_at_a_later_size_is_found():
 def test_a_whole_variable_stops_short_of_a_fractional_end():
     found = hsym.bounds("x*y", given=["integer(x)", "integer(y)", "1/2 <= x <= 5/2", "1/2 <= y <= 5/2"], timeout=120)
     assert (found.inf, found.sup, found.exact) == (1, 4, True)
+
+
+@pytest.mark.parametrize(
+    ("claim", "step", "status"),
+    [
+        ("f(n) >= 1", "(f(n) + 1/f(n))/2", "proved"),
+        ("0 <= f(n) <= 2", "sqrt(f(n) + 2)", "proved"),
+        ("f(n) == 2/(1 + 2*n)", "f(n)/(1 + f(n))", "proved"),
+        ("f(n) > 0", "1/(f(n)*(n - 3)^2)", "refuted"),
+        ("f(n) >= 0", "|f(n)| + 0*sqrt(999 - n)", "unknown"),
+    ],
+)
+def test_an_induction_carries_definedness_along(claim, step, status):
+    assert hsym.induct(claim, on="n", let=["f(0) = 2", f"f(n + 1) = {step}"]).status == status
+
+
+def test_a_lemma_about_a_function_with_no_value_is_no_contradiction():
+    vacuous = hsym.induct("f(n) == f(n) implies false", on="n", let=["f(0) = log(-1)", "f(n + 1) = f(n)"])
+    assert hsym.prove("a(n) > 0", let=["a(i)"], given=WHOLE, using=[vacuous]).status == "refuted"
+    assert hsym.prove("n^2*exp(n) < 10^90", given=WHOLE, using=[vacuous]).status == "refuted"
+
+
+def test_a_lemma_about_any_total_function_is_not_applied_to_a_partial_one():
+    total = ["f(0) = 0", "f(n + 1) = f(n) + |h(n)|"]
+    lemma = hsym.induct("f(n) >= 0", on="n", let=[*total, "h(i)"])
+    partial = [*total, "h(0) = 0", "h(n + 1) = 0*sqrt(999 - n)"]
+    assert hsym.induct("f(n) >= 0", on="n", let=partial, using=[lemma]).status == "unknown"

@@ -4,25 +4,23 @@ from __future__ import annotations
 
 import heapq
 import itertools
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-import numpy as np
-
 from hsym._approximation.intervals import Interval, enclose, hull, of_ball, outward, point
 from hsym._core.deadline import Deadline, OutOfTime
 from hsym._core.definedness import domain, foreign_name
 from hsym._core.errors import InputError
-from hsym._core.graph import BINDERS, Node, compare, const, topological, var
+from hsym._core.graph import BINDERS, Node, compare, topological, var
 from hsym._core.problem import Problem
 from hsym._core.rows import text_of
 from hsym._core.walk import free_names, variables
+from hsym._language import boxes
 from hsym._numeric.ball import ball_value, sign_of
 from hsym._numeric.exact import fold
-from hsym._polynomials.arguments import expression_of, items_of, name_of
+from hsym._polynomials.arguments import expression_of
 from hsym.networks import Network
 
 _PROVER_SECONDS = 10
@@ -57,34 +55,23 @@ def read_function(function: Any, let: Iterable[str]) -> tuple[Node, list[str]]:
 
 def read_box(box: Any, names: Sequence[str]) -> Box:
     """A list follows `names`. A dict may add variables, and the box then has them all, in order of name."""
-    if isinstance(box, Mapping):
-        given = {name_of(key): side for key, side in box.items()}
-        if missing := [name for name in names if name not in given]:
-            raise InputError(f"The box has no range for {missing[0]}. Add one, as in {{{missing[0]!r}: (0, 1)}}.")
-        given = {name: given[name] for name in (names if len(given) == len(names) else sorted(given))}
-    else:
-        listed = items_of(box, "the box", "[(0, 1), (0, 1)]")
-        if names and len(listed) != len(names):
-            raise InputError(
-                f"The box has {len(listed)} ranges, but the variables are {', '.join(names)}. "
-                "Give one pair (low, high) for each, in this order, or a dict that names them."
-            )
-        given = dict(zip(names or (f"x{k + 1}" for k in range(len(listed))), listed, strict=True))
-    if not given:
+    if not isinstance(box, Mapping):
+        box = boxes.listed_ranges(box)
+        names = names or [f"x{k + 1}" for k in range(len(box))]
+    elif added := set(boxes.names_in(box, names)).difference(names):
+        names = sorted({*names, *added})
+    if not names:
         raise InputError("The box is empty. Give a range for each variable, as in [(0, 1)].")
-    ends = {name: _read_side(side, name) for name, side in given.items()}
+    ends = {name: _read_side(side, name) for name, side in boxes.read_box(box, names).items()}
     return Box(ends, {name: hull(map(enclose_constant, pair)) for name, pair in ends.items()})
 
 
 def read_constant(value: Any, what: str) -> Node:
     """A finite number. A float means the decimal that it prints as."""
-    if isinstance(value, float | np.floating):
-        if not math.isfinite(value):
-            raise InputError(f"Expected a finite number for {what}, but got {value}.")
-        return const(Fraction(str(value)))
-    node = None if value is None else fold(expression_of(value))
+    node = None if value is None else fold(expression_of(boxes.typed_number(value, what)))
     if node is None or free_names(node) or not ball_value(node, bits=256).is_finite():
-        raise InputError(f"Expected a finite number for {what}, but got {value!r}.")
+        shown = text_of(value)[:200] if isinstance(value, Node) else repr(value)
+        raise InputError(f"Expected a finite number for {what}, but got {shown}.")
     return node
 
 
@@ -95,11 +82,8 @@ def enclose_constant(node: Node) -> Interval:
     return found if node.op == "const" else outward(found, 128)
 
 
-def _read_side(side: Any, name: str) -> tuple[Node, Node]:
-    pair = items_of(side, f"the range of {name}", "(0, 1)")
-    if len(pair) != 2:
-        raise InputError(f"Expected a pair (low, high) for the range of {name}, but got {side!r}.")
-    lo, hi = (read_constant(end, f"an end of the range of {name}") for end in pair)
+def _read_side(side: tuple[Node, Node], name: str) -> tuple[Node, Node]:
+    lo, hi = (read_constant(end, f"an end of the range of {name}") for end in side)
     if sign_of(hi - lo) == -1:
         raise InputError(f"The range of {name} runs from {text_of(lo)} down to {text_of(hi)}. Put the low end first.")
     return lo, hi

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 import numbers
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -96,6 +96,21 @@ def read_number(value: Any, what: str, symbols: Symbols) -> Exact:
     if any(part.op == "inf" for part in topological(node)):
         raise InputError(f"Found {value} in {what}. Every number must be finite.")
     return settle(node, what)
+
+
+def rational_box(box: Any, names: Sequence[str]) -> dict[str, tuple[Fraction, Fraction]]:
+    """A box with rational ends, and room between them."""
+    from hsym._language.boxes import read_box
+
+    ranges = {}
+    for name, ends in read_box(box, names).items():
+        low, high = (settle(end, f"the range of {name}") for end in ends)
+        if not (isinstance(low, Fraction) and isinstance(high, Fraction)):
+            raise InputError(f"The range of {name} needs rational ends here. Give numbers such as 3 or '22/7'.")
+        if low >= high:
+            raise InputError(f"The box gives {name} no room, from {low} to {high}. Put the low end first.")
+        ranges[name] = low, high
+    return ranges
 
 
 def read_node(value: Any, symbols: Symbols) -> Node:

@@ -12,13 +12,14 @@ import numpy as np
 
 from hsym._core.errors import InputError
 from hsym._core.graph import Node, compare, make, var
-from hsym._core.walk import variables as names_in
+from hsym._core.walk import variables as variables_of
+from hsym._language.boxes import names_in
 from hsym._language.reading import read_expression
 from hsym.networks._builder import Builder, Signal
 from hsym.networks._graphs import build
 from hsym.networks._layers import Units, slot
 from hsym.networks._network import Network
-from hsym.networks._numbers import Indices, Symbols, name_of, read_number, symbols_in
+from hsym.networks._numbers import Indices, Symbols, name_of, rational_box, symbols_in
 
 Box = dict[str, tuple[Fraction, Fraction]]
 
@@ -40,7 +41,7 @@ class Subject:
             return cls(value, names, {**value._symbols, **symbols_in(*named)})
         value = value.as_expr() if getattr(value, "is_Poly", False) else value
         node = read_expression(value)
-        return cls(node, names or tuple(names_in(node)), symbols_in(value, *named))
+        return cls(node, names or tuple(variables_of(node)), symbols_in(value, *named))
 
     @property
     def inputs(self) -> list[Node]:
@@ -66,16 +67,10 @@ class Subject:
         return lift(node, self.symbols)
 
     def read_box(self, box: Any) -> Box:
-        """A list follows the inputs, and a dict names them."""
-        if isinstance(box, Mapping):
-            ranges = dict(zip(_names(list(box)), box.values(), strict=True))
-        elif isinstance(box, str) or not hasattr(box, "__len__") or len(box) != len(self.names):
-            raise InputError(f"Expected a box with a pair (lower, upper) for each of the {len(self.names)} inputs.")
-        else:
-            ranges = dict(zip(self.names, box, strict=True))
-        if unknown := [name for name in ranges if name not in self.names]:
-            raise InputError(f"The box names {unknown[0]}, but the variables are: {', '.join(self.names[:10])}.")
-        return {name: _read_range(ranges[name], name) for name in self.names if name in ranges}
+        """A dict may leave out inputs."""
+        named = names_in(box, self.names)
+        is_partial = isinstance(box, Mapping) and set(named) <= set(self.names)
+        return rational_box(box, [name for name in self.names if name in named] if is_partial else self.names)
 
 
 def _names(variables: Any) -> tuple[str, ...]:
@@ -91,15 +86,6 @@ def _input_names(count: int, taken: Sequence[str]) -> tuple[str, ...]:
     while not set(taken).isdisjoint(names := tuple(f"{stem}{i}" for i in range(count))):
         stem += "x"
     return names
-
-
-def _read_range(ends: Any, name: str) -> tuple[Fraction, Fraction]:
-    if isinstance(ends, str) or not hasattr(ends, "__len__") or len(ends) != 2:
-        raise InputError(f"Expected a pair (lower, upper) for {name} in the box, but got {ends!r}.")
-    lower, upper = (read_number(end, f"the range of {name}", {}) for end in ends)
-    if not (isinstance(lower, Fraction) and isinstance(upper, Fraction) and lower < upper):
-        raise InputError(f"The range of {name} is {tuple(ends)}. Give two rationals, the smaller first.")
-    return lower, upper
 
 
 def inside(box: Box) -> list[Node]:

@@ -158,7 +158,7 @@ def test_a_dict_names_the_inputs_and_may_add_some():
         ("x*y", {"x": UNIT}, {}, hsym.InputError, "no range for y"),
         ("x", [(1, 0)], {}, hsym.InputError, "low end first"),
         ("x", [(0, float("inf"))], {}, hsym.InputError, "finite"),
-        ("x", UNIT, {}, hsym.InputError, "ranges"),
+        ("x*y", UNIT, {}, hsym.InputError, "1 range, but"),
         ("x", [UNIT], {"tolerance": 0}, hsym.InputError, "positive"),
         ("x", [UNIT], {"products": "cubes"}, hsym.InputError, "log-exp"),
         ("Integral(exp(w^3), (w, 0, x))", [UNIT], {}, hsym.InputError, "not an elementary"),

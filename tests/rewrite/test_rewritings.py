@@ -169,8 +169,8 @@ def test_squares_with_symbolic_coefficients_and_high_degree():
     ("misuse", "message"),
     [
         (lambda: rewrite.max_to_ramps("max(x, y)", shape="bush"), "tree"),
-        (lambda: rewrite.ramps_to_abs("relu(x)", [(1, -1)]), "smaller first"),
-        (lambda: rewrite.ramps_to_abs("relu(x)", [(0, 1), (0, 1)]), "each of the 1 inputs"),
+        (lambda: rewrite.ramps_to_abs("relu(x)", [(1, -1)]), "low end first"),
+        (lambda: rewrite.ramps_to_abs("relu(x)", [(0, 1), (0, 1)]), "2 ranges, but the variables are x"),
         (lambda: rewrite.ramps_to_abs("relu(x)", {"y": (0, 1)}), "names y"),
         (lambda: rewrite.ramps_to_abs(dense(0, 1, 2, 1, activation=sp.tanh), [(0, 1)]), "not piecewise linear"),
         (lambda: rewrite.additive_spline("x*y"), "piecewise linear"),

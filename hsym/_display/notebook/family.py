@@ -10,10 +10,12 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from hsym._ask.questions import listed
+from hsym._core.arguments import is_list
 from hsym._core.errors import InputError
 from hsym._core.walk import variables
 from hsym._display.plots import plot
-from hsym._display.plots.request import is_list, name_of, read_constant, read_value, to_float
+from hsym._display.plots.request import read_constant, read_value, to_float
+from hsym._language.boxes import name_of
 from hsym._language.scope import Scope
 from hsym._logic.terms import sizes
 from hsym.networks import Network

@@ -10,6 +10,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from hsym._core.arguments import is_list
 from hsym._core.errors import InputError
 from hsym._core.graph import FORMULAS, Node
 from hsym._core.walk import substitute, variables
@@ -18,8 +19,9 @@ from hsym._display.plots.cells import draw_regions
 from hsym._display.plots.functions import draw_functions, name_axes, read_functions
 from hsym._display.plots.labels import own_label
 from hsym._display.plots.models import draw_approximation, draw_network
-from hsym._display.plots.request import Request, is_list, name_of, read_constant
+from hsym._display.plots.request import Request, read_constant
 from hsym._display.plots.style import paper
+from hsym._language.boxes import name_of
 from hsym._language.reading import read, read_formula
 from hsym._language.scope import Scope
 from hsym._results import Bounds, Derivation, Verdict

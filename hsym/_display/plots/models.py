@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from hsym._core.arguments import is_list
 from hsym._core.errors import InputError
 from hsym._core.graph import var
 from hsym._display.plots.cells import draw_regions, output_labels
@@ -16,7 +17,7 @@ from hsym._display.plots.diagram import draw_diagram
 from hsym._display.plots.functions import Functions, draw_functions, name_axes
 from hsym._display.plots.labels import formula, name_label
 from hsym._display.plots.plane import draw_plane
-from hsym._display.plots.request import Request, Span, is_list
+from hsym._display.plots.request import Request, Span
 from hsym._display.plots.sheets import draw_field
 from hsym._display.plots.style import GREY
 from hsym._display.plots.tracing import Array, Trace, sample, trace

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import numbers
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,9 +11,10 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from hsym._core.errors import InputError
-from hsym._core.graph import Node, const
+from hsym._core.graph import Node
 from hsym._core.walk import free_names
 from hsym._display.plots.labels import add_legend, own_label
+from hsym._language.boxes import listed_ranges, names_in, ranges_of, typed_number
 from hsym._language.reading import read_expression
 from hsym._language.scope import EMPTY, Scope
 from hsym._numeric.ball import ball_value, to_fraction
@@ -67,27 +67,21 @@ class Request:
     @property
     def named(self) -> list[str]:
         """The variables that the box names, in its order."""
-        return [name_of(key) for key in self.box] if isinstance(self.box, Mapping) else []
+        return names_in(self.box)
 
     def spans(self, names: Sequence[str]) -> dict[str, Span]:
-        """The ranges that the box gives to some or all of `names`."""
+        """The ranges that the box gives to some or all of `names`. A single range serves for all."""
         if self.box is None:
             return {}
-        if isinstance(self.box, Mapping):
-            pairs = {name_of(key): pair for key, pair in self.box.items()}
-            if unknown := [name for name in pairs if name not in names]:
-                raise InputError(f"The box names {unknown[0]}, but the figure is in {', '.join(names)}.")
+        if not isinstance(self.box, Mapping):
+            listed = listed_ranges(self.box)
+            pairs = ranges_of(listed * len(names) if len(listed) == 1 else listed, names)
         else:
-            listed = list(self.box) if is_list(self.box) else [self.box]
-            listed = [listed] if len(listed) == 2 and not any(map(is_list, listed)) else listed
-            if len(listed) not in (1, len(names)):
-                raise InputError(f"The box has {len(listed)} ranges. Give one, or one for each of {', '.join(names)}.")
-            pairs = dict(zip(names, listed * len(names), strict=False))
+            named = names_in(self.box, names)
+            pairs = ranges_of(self.box, named if set(named) <= set(names) else names)
         return {name: self._span(name, pair) for name, pair in pairs.items()}
 
     def _span(self, name: str, pair: Any) -> Span:
-        if not is_list(pair) or len(pair) != 2:
-            raise InputError(f"The box gives {name} the range {repr(pair)[:80]}. Give its two ends, as in (-1, 1).")
         low, high = (rational_near(read_constant(end, f"An end of the range of {name}", self.scope)) for end in pair)
         if low >= high:
             raise InputError(f"The box gives {name} no room. Put its lower end below its upper.")
@@ -96,21 +90,10 @@ class Request:
         return low, high
 
 
-def name_of(key: Any) -> str:
-    return str(getattr(key, "name", key))
-
-
-def is_list(value: Any) -> bool:
-    plain = isinstance(value, str | bytes | set | Mapping)
-    return not plain and hasattr(value, "__len__") and getattr(value, "ndim", 1) > 0
-
-
 def read_value(value: Any, scope: Scope) -> Node:
     """An expression. A figure proves nothing, so it takes the floats that a claim refuses."""
     if isinstance(value, numbers.Real) and not isinstance(value, numbers.Rational | bool):
-        if not math.isfinite(value):
-            raise InputError(f"{value} is not a real number. Give a finite value.")
-        return const(Fraction(repr(float(value))))
+        return typed_number(value, "a figure")
     if hasattr(value, "free_symbols"):
         from hsym._language.lower import lower
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
@@ -37,6 +36,7 @@ def regions(
     >>> len(regions("|x - 1/4| + |y - 1/8|", box=[(-1, 1), (-1, 1)]))
     4
     """
+    from hsym._language.boxes import listed_ranges, names_in
     from hsym.networks import Network
 
     check_executor(executor)
@@ -44,9 +44,9 @@ def regions(
     if isinstance(function, Network):
         _check_inputs(function.inputs)
         usual = list("xyzw"[: function.inputs])
-        given = [_name(key) for key in box] if isinstance(box, Mapping) else usual
+        given = names_in(box) or usual
         names = usual if set(given) == set(usual) or len(given) != len(usual) else given
-        ends = _read_box(box, names, decimals=False)
+        ends = _read_box(box, names)
         stages = network_stages(function, ends)
     else:
         from hsym._language.reading import read_expression
@@ -61,19 +61,16 @@ def regions(
         symbols = {s.name: s for item in items for s in getattr(item, "free_symbols", ())}
         names = variables(*roots)
         if isinstance(box, Mapping):
-            names = list(dict.fromkeys([*map(_name, box), *names]))
+            names = list(dict.fromkeys([*names_in(box, names), *names]))
         elif not names:
-            names = list("xyzw"[: len(box) if isinstance(box, Sequence) else 1])
+            box = [(-1, 1)] if box is None else listed_ranges(box)
+            names = list("xyzw"[: len(box)])
         _check_inputs(len(names))
-        ends = _read_box(box, names, decimals=True)
+        ends = _read_box(box, names)
         stages = graph_stages(roots, names, ends)
     store = Store(len(names), stages)
     with watching(progress) as report:
         return Regions(run([(store, Waiting.start(store))], executor=executor, report=report), ends, names, symbols)
-
-
-def _name(key: Any) -> str:
-    return str(getattr(key, "name", key))
 
 
 def _check_inputs(count: int) -> None:
@@ -84,39 +81,7 @@ def _check_inputs(count: int) -> None:
         )
 
 
-def _read_box(box: Any, names: Sequence[str], *, decimals: bool) -> list[tuple[Fraction, Fraction]]:
-    if box is None:
-        return [(Fraction(-1), Fraction(1))] * len(names)
-    if isinstance(box, Mapping):
-        named = {_name(key): pair for key, pair in box.items()}
-        pairs = [named[name] for name in names if name in named] if len(named) == len(names) else []
-    else:
-        pairs = list(box) if _is_list(box) else []
-        if len(names) == 1 and len(pairs) == 2 and not any(map(_is_list, pairs)):
-            pairs = [pairs]
-    if len(pairs) != len(names) or not all(_is_list(pair) and len(pair) == 2 for pair in pairs):
-        raise InputError(
-            f"The box needs one (lower, upper) pair for each of {', '.join(names)}, as in "
-            f"box={[(-1, 1)] * len(names)}, but got {repr(box)[:200]}."
-        )
-    ends = [(_read_end(low, decimals), _read_end(high, decimals)) for low, high in pairs]
-    for name, (low, high) in zip(names, ends, strict=True):
-        if low >= high:
-            raise InputError(f"The box gives {name} no room, from {low} to {high}. Put its lower end below its upper.")
-    return ends
+def _read_box(box: Any, names: Sequence[str]) -> list[tuple[Fraction, Fraction]]:
+    from hsym.networks._numbers import rational_box
 
-
-def _is_list(value: Any) -> bool:
-    return not isinstance(value, str | bytes | set) and hasattr(value, "__len__") and getattr(value, "ndim", 1) > 0
-
-
-def _read_end(value: Any, decimals: bool) -> Fraction:
-    """A float is read as the numbers beside it are: as typed with an expression, and as stored with a network."""
-    from hsym.networks._numbers import read_number
-
-    if decimals and isinstance(value, float) and math.isfinite(value):
-        return Fraction(repr(float(value)))
-    end = read_number(value, "the box", {})
-    if not isinstance(end, Fraction):
-        raise InputError(f"The box has the end {value}. Give rational ends, such as 3 or '22/7'.")
-    return end
+    return list(rational_box([(-1, 1)] * len(names) if box is None else box, names).values())

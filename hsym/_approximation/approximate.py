@@ -30,12 +30,12 @@ from hsym._approximation.hierarchy import Hierarchy
 from hsym._approximation.intervals import binary_exponent, round_up
 from hsym._approximation.parts import Fitted, Part
 from hsym._approximation.wiring import Form, Signal, combine, network_of, single
+from hsym._core.arguments import whole_number
 from hsym._core.errors import InputError, LimitError
 from hsym._core.graph import Node, const, var
 from hsym._core.problem import merge_trusts
 from hsym._language.lift import lift
 from hsym._numeric.ball import ball_value, precision, to_ball
-from hsym._polynomials.arguments import whole_number
 from hsym._results.notation import lines, tex
 from hsym.networks import Network
 

@@ -11,6 +11,7 @@ from typing import Any, Literal
 import sympy as sp
 
 from hsym._approximation.box import Box, Ranges, read_box, read_constant, require_explicit
+from hsym._core.arguments import items_of, whole_number
 from hsym._core.deadline import Deadline, OutOfTime
 from hsym._core.errors import InputError
 from hsym._core.graph import Node, affine, const, make, var
@@ -22,7 +23,7 @@ from hsym._language.lift import lift
 from hsym._language.lower import lower
 from hsym._numeric.ball import ball_value, precision, sign_of
 from hsym._numeric.exact import Gap, exact_values, fold
-from hsym._polynomials.arguments import expression_of, items_of, name_of, symbols_in, whole_number
+from hsym._polynomials.arguments import expression_of, name_of, symbols_in
 from hsym._results.notation import lines, tex
 
 _SECONDS_FOR_A_RANGE = 10

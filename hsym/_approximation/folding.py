@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
+from hsym._core.arguments import items_of, whole_number
 from hsym._core.errors import InputError
 from hsym._core.limits import require
-from hsym._polynomials.arguments import items_of, whole_number
 from hsym._results.notation import lines, tex
 from hsym.networks import Network
 

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+from hsym._core.arguments import whole_number
 from hsym._core.errors import InputError
 from hsym._core.graph import Node, affine, const
 from hsym._core.limits import require
 from hsym._core.walk import free_names
 from hsym._language.lift import lift
 from hsym._numeric.ball import sign_of
-from hsym._polynomials.arguments import expression_of, symbols_in, whole_number
+from hsym._polynomials.arguments import expression_of, symbols_in
 from hsym._results.notation import lines, tex
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numbers
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,18 +11,6 @@ from hsym._core.limits import require
 from hsym._core.walk import operators, substitute, transform
 from hsym._language.reading import read_expression
 from hsym._language.scope import Scope
-
-
-def whole_number(value: Any, what: str, least: int = 1) -> int:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
-        raise InputError(f"Expected a whole number of at least {least} for {what}, but got {value!r}.")
-    return int(value)
-
-
-def items_of(value: Any, what: str, example: str) -> list[Any]:
-    if isinstance(value, str | bytes | dict) or not isinstance(value, Iterable):
-        raise InputError(f"Expected a list for {what}, such as {example}, but got {value!r}.")
-    return list(value)
 
 
 def name_of(variable: Any) -> str:

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpq_mat
 
+from hsym._core.arguments import items_of, whole_number
 from hsym._core.errors import InputError
 from hsym._core.limits import require
-from hsym._polynomials.arguments import items_of, whole_number
 
 Tensor = np.ndarray[Any, np.dtype[np.object_]]
 

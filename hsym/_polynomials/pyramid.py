@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+from hsym._core.arguments import whole_number
 from hsym._core.errors import InputError
 from hsym._core.graph import Node, var
 from hsym._core.limits import require
 from hsym._language.lift import lift
-from hsym._polynomials.arguments import expression_of, symbols_in, whole_number
+from hsym._polynomials.arguments import expression_of, symbols_in
 
 
 def pyramid(depth: int, *, inputs: Any = "x", weights: Any = "t", biases: Any = "b") -> Any:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from hsym._core.arguments import whole_number
 from hsym._core.errors import InputError
 from hsym._core.graph import ZERO, Node, add, as_node, const, make, var
 from hsym._core.limits import require
@@ -28,7 +29,7 @@ from hsym.kernels._arrays import Array, allocate
 from hsym.kernels._units import Law, _read_law
 from hsym.networks._layers import Affine, Layer, Units
 from hsym.networks._network import Network
-from hsym.networks._numbers import Symbols, merge_symbols, read_number, symbols_in, whole_number
+from hsym.networks._numbers import Symbols, merge_symbols, read_number, symbols_in
 
 _UNITS_AVERAGED = 2**16
 _BATCHES = 2**7

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from hsym._ask.questions import listed
+from hsym._core.arguments import whole_number
 from hsym._core.errors import InputError
 from hsym._core.graph import ZERO, Node, add, compare, make, var
 from hsym._core.limits import require
@@ -34,7 +35,7 @@ from hsym.continuous._reading import read_constant, read_coordinates, read_funct
 from hsym.continuous._transfer import ARGUMENT, apply, read_transfer, split_at_zero, transfer_text
 from hsym.kernels._arrays import Array
 from hsym.networks._network import Network
-from hsym.networks._numbers import Symbols, merge_symbols, whole_number
+from hsym.networks._numbers import Symbols, merge_symbols
 
 _UNITS_AT_ONCE = 2**18
 

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from hsym._core.arguments import whole_number
 from hsym._core.errors import InputError
 from hsym.kernels._arrays import Array
 from hsym.kernels._kernel import Kernel, Known, required_kernel
 from hsym.kernels._standard import OfVectors
-from hsym.kernels._symbols import Coordinates, X, Y, dot, inner_product, unused_symbol, whole_number
+from hsym.kernels._symbols import Coordinates, X, Y, dot, inner_product, unused_symbol
 from hsym.networks._groups import Group
 
 

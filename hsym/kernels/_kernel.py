@@ -13,9 +13,10 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from hsym._core.arguments import whole_number
 from hsym._core.errors import HsymError, InputError
 from hsym.kernels._arrays import Array, as_points, fill
-from hsym.kernels._symbols import DIMENSION, Coordinates, X, Y, exact_number, patch, whole_number
+from hsym.kernels._symbols import DIMENSION, Coordinates, X, Y, exact_number, patch
 
 _DIAGONAL_TILE = 32
 

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from hsym._core.arguments import whole_number
 from hsym._core.errors import InputError
 from hsym.kernels._groups import OverViews, Selection
 from hsym.kernels._kernel import Kernel, Product, indices, required_kernel
 from hsym.kernels._standard import polynomial
-from hsym.kernels._symbols import whole_number
 
 _DEEPEST_TREE = 32
 

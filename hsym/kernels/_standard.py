@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from hsym._core.arguments import whole_number
 from hsym._core.errors import InputError
 from hsym._core.graph import FORMULAS, Node, const, make, mul, topological, var
 from hsym._core.rows import text_of
@@ -36,7 +37,6 @@ from hsym.kernels._symbols import (
     norm,
     patch,
     positive_number,
-    whole_number,
     with_calls,
 )
 from hsym.kernels._vectors import coordinate_pairs, in_coordinates, takes_vectors, vector_names

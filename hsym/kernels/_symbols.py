@@ -93,12 +93,6 @@ def positive_number(value: Any, name: str, *, or_zero: bool = False) -> sp.Expr:
     return number
 
 
-def whole_number(value: Any, name: str, least: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} is {value!r}. Give a whole number, {least} or more.")
-    return int(value)
-
-
 def unused_symbol(stem: str, *beside: sp.Basic) -> sp.Symbol:
     """A symbol to bind, whose name is in none of `beside`."""
     taken = {symbol.name for expression in beside for symbol in expression.atoms(sp.Symbol)}

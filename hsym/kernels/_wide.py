@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from hsym._core.arguments import whole_number
 from hsym._core.limits import require
 from hsym._results.notation import lines, tex
 from hsym.kernels._activation import Activation, read_activation
@@ -15,7 +16,7 @@ from hsym.kernels._arrays import Array
 from hsym.kernels._dual import THETA, P, Q, dual_of
 from hsym.kernels._geometry import angle_block, norms
 from hsym.kernels._kernel import Features, Kernel, Known, number_of, parameter
-from hsym.kernels._symbols import DIMENSION, Coordinates, angle, dot, inner_product, norm, positive_number, whole_number
+from hsym.kernels._symbols import DIMENSION, Coordinates, angle, dot, inner_product, norm, positive_number
 
 _GROWTH_A_LAYER = 40  # about how much longer SymPy takes over a formula with one more layer
 

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from hsym._core.arguments import whole_number
 from hsym._core.errors import InputError
 from hsym._core.graph import Node, as_node
 from hsym._core.limits import require
@@ -33,7 +34,6 @@ from hsym.networks._numbers import (
     nonzero,
     read_number,
     read_numbers,
-    whole_number,
 )
 
 Vector = TypeVar("Vector")

@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hsym._core.arguments import whole_number
 from hsym._core.errors import InputError
 from hsym._core.graph import Node, topological
 from hsym._core.limits import require
@@ -238,12 +239,6 @@ def nonzero(array: Numbers) -> NDArray[np.bool_]:
 def nodes_in(array: Numbers) -> list[Node]:
     """The distinct cells that are not rational."""
     return list(dict.fromkeys(c for c in array.flat if isinstance(c, Node))) if array.dtype == object else []
-
-
-def whole_number(value: Any, what: str, least: int = 1) -> int:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
-        raise InputError(f"Expected a whole number of at least {least} for {what}, but got {value!r}.")
-    return int(value)
 
 
 def whole_numbers(value: Any, what: str, count: int | None = None, least: int = 1) -> tuple[int, ...]:

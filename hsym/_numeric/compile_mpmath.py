@@ -9,11 +9,12 @@ from fractions import Fraction
 from typing import Any
 
 import mpmath
-from flint import arb, fmpq
+from flint import arb
 
 from hsym._core.errors import InputError
 from hsym._core.graph import BINDERS, FORMULAS, RANGES, RATIONAL, RELATIONS, Node, topological
 from hsym._core.limits import require
+from hsym._core.rationals import to_fmpq
 from hsym._core.walk import operators
 from hsym._numeric.ball import ball_value
 from hsym._numeric.compile_balls import accurate_ball
@@ -88,7 +89,7 @@ def _value(root: Node, found: set[str], point: Mapping[str, Any]) -> Any:
             except NotRational:
                 pass
         if root.op not in FORMULAS:
-            exact = {name: fmpq(value.numerator, value.denominator) for name, value in point.items()}
+            exact = {name: to_fmpq(value) for name, value in point.items()}
             ball = accurate_ball(root, lambda: {n: arb(q) for n, q in exact.items()}, mpmath.mp.prec + 4, _SPARE_BITS)
             if ball.is_finite() and ball.rel_accuracy_bits() >= mpmath.mp.prec:
                 return _from_ball(ball)

@@ -12,6 +12,7 @@ from typing import Any
 
 from hsym._core.errors import InputError
 from hsym._core.graph import Node, affine, mul
+from hsym._core.rationals import from_fmpq
 from hsym._core.rows import text_of
 from hsym._core.walk import free_names
 from hsym._numeric.ball import sign_of
@@ -36,7 +37,7 @@ def support(circuit: Circuit, expansion: Any) -> set[Exponents]:
     terms: dict[Exponents, list[tuple[Fraction, Node]]] = {}
     for powers, c in expansion.terms():
         factor = mul(*(leaves[k] ** int(powers[k]) for k in others if powers[k]))
-        terms.setdefault(tuple(int(powers[k]) for k in own), []).append((Fraction(int(c.p), int(c.q)), factor))
+        terms.setdefault(tuple(int(powers[k]) for k in own), []).append((from_fmpq(c), factor))
     coefficients = {powers: affine(parts) for powers, parts in terms.items()}
     zeros = _zeros(coefficients.values())
     return {powers for powers, coefficient in coefficients.items() if coefficient not in zeros}

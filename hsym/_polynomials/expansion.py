@@ -6,9 +6,10 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from flint import fmpq, fmpq_mpoly_ctx
+from flint import fmpq_mpoly_ctx
 
 from hsym._core.graph import ONE, Node
+from hsym._core.rationals import to_fmpq
 from hsym._polynomials.circuit import Circuit
 from hsym._polynomials.recurrence import Shapes
 
@@ -80,7 +81,7 @@ def _step(circuit: Circuit, gate: Node, values: Mapping[Node, Any]) -> Any:
     one = values[ONE]
     if gate in circuit.sums:
         terms = circuit.sums[gate].items()
-        return sum((fmpq(c.numerator, c.denominator) * values[part] for part, c in terms), 0 * one)
+        return sum((to_fmpq(c) * values[part] for part, c in terms), 0 * one)
     return math.prod((values[part] ** power for part, power in circuit.products[gate].items()), start=one)
 
 

@@ -12,6 +12,7 @@ from flint import arb, fmpq, fmpq_mat, fmpq_poly
 
 from hsym._core.graph import Node, const, make
 from hsym._core.radicals import with_radical
+from hsym._core.rationals import from_fmpq, to_fmpq
 from hsym._numeric.ball import precision, real_roots, to_fraction
 
 Number: TypeAlias = "fmpq | Algebraic"
@@ -66,14 +67,6 @@ def ball(x: Number, bits: int) -> arb:
         return _root_balls(x.coefficients, bits)[x.index]
     with precision(bits):
         return arb(x)
-
-
-def rational(value: Fraction | int) -> fmpq:
-    return fmpq(value.numerator, value.denominator)
-
-
-def fraction(value: fmpq) -> Fraction:
-    return Fraction(int(value.p), int(value.q))
 
 
 def _primitive(polynomial: Any) -> tuple[int, ...]:
@@ -148,7 +141,7 @@ def ceiling(x: Number) -> int:
 
 def _enclosing(x: Number, bits: int) -> tuple[Fraction, Fraction]:
     if not isinstance(x, Algebraic):
-        return fraction(x), fraction(x)
+        return from_fmpq(x), from_fmpq(x)
     with precision(bits):
         return to_fraction(ball(x, bits).lower()), to_fraction(ball(x, bits).upper())
 
@@ -162,30 +155,30 @@ def between(lower: Number | None, upper: Number | None) -> fmpq:
     if not isinstance(lower, Algebraic) and not isinstance(upper, Algebraic):
         return (lower + upper) / 2
     gaps = ((_enclosing(lower, bits)[1], _enclosing(upper, bits)[0]) for bits in _precisions())
-    return next(rational((low + high) / 2) for low, high in gaps if low < high)
+    return next(to_fmpq((low + high) / 2) for low, high in gaps if low < high)
 
 
 def simplest_between(lower: Number | None, upper: Number | None) -> fmpq:
     """A rational with few digits strictly between two numbers."""
-    middle = fraction(between(lower, upper))
+    middle = from_fmpq(between(lower, upper))
     guesses: list[Fraction | int] = [0, *([floor(lower) + 1] if lower is not None and middle > 0 else [])]
     guesses += [ceiling(upper) - 1] if upper is not None else []
     rounded = [middle.limit_denominator(10**k // 2 + 2) for k in range(13)]
-    inside = (rational(x) for x in (*guesses, *rounded, middle))
+    inside = (to_fmpq(x) for x in (*guesses, *rounded, middle))
     return next(x for x in inside if (lower is None or lower < x) and (upper is None or x < upper))
 
 
 def to_node(x: Number, *, radicals: bool = False) -> Node:
     """A `const` or a `root`. With `radicals`, a quadratic irrational is written with a square root."""
     if not isinstance(x, Algebraic):
-        return const(fraction(x))
+        return const(from_fmpq(x))
     root = make("root", data=(x.coefficients, x.index))
     return with_radical(root) if radicals else root
 
 
 def from_node(node: Node) -> Number:
     """The number that a `const` or a `root` stands for."""
-    return rational(node.data) if node.op == "const" else roots(fmpq_poly(list(node.data[0])))[node.data[1]]
+    return to_fmpq(node.data) if node.op == "const" else roots(fmpq_poly(list(node.data[0])))[node.data[1]]
 
 
 def negative(x: Number) -> Number:

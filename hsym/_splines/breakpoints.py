@@ -12,10 +12,11 @@ from flint import fmpq
 from hsym._core.deadline import Deadline, OutOfTime
 from hsym._core.definedness import own_condition
 from hsym._core.graph import BINDERS, KINKED, PI, RATIONAL, RELATIONS, ZERO, Node, const, make, topological
+from hsym._core.rationals import to_fmpq
 from hsym._core.walk import free_names, linear_form
 from hsym._numeric.ball import ball_value, precision, to_ball
 from hsym._numeric.exact import fold
-from hsym._splines.algebraic import Number, rational, to_node
+from hsym._splines.algebraic import Number, to_node
 from hsym._splines.ratio import Ratio
 from hsym._splines.sweep import Sweep, roots_within
 
@@ -84,7 +85,7 @@ class _Finder:
     def __init__(self, root: Node, name: str, lower: Fraction | None, upper: Fraction | None, deadline: Deadline):
         self._root, self._name, self._deadline = root, name, deadline
         self._ends = (lower, upper)
-        self._sweep = Sweep(name, *(None if end is None else rational(end) for end in self._ends), deadline)  # type: ignore[call-arg]
+        self._sweep = Sweep(name, *(None if end is None else to_fmpq(end) for end in self._ends), deadline)  # type: ignore[call-arg]
         self._exact: dict[Node, bool] = {}
 
     def _is_exact(self, root: Node) -> bool:
@@ -124,7 +125,7 @@ class _Finder:
             if not isinstance(f, Ratio):
                 continue
             if level.op == "const":
-                yield from map(to_node, roots_within((f - Ratio.constant(rational(level.data))).top, lower, upper))
+                yield from map(to_node, roots_within((f - Ratio.constant(to_fmpq(level.data))).top, lower, upper))
                 continue
             for x in _low_degree_solutions(f, level):
                 ends = [(sign, end) for sign, end in ((1, lower), (-1, upper)) if end is not None]

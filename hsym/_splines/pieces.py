@@ -10,7 +10,8 @@ from typing import Any
 from hsym._core.deadline import Deadline
 from hsym._core.errors import InputError
 from hsym._core.graph import FALSE, INFINITY, MINUS_INFINITY, TRUE, Node, var
-from hsym._splines.algebraic import Number, from_node, rational, to_node
+from hsym._core.rationals import to_fmpq
+from hsym._splines.algebraic import Number, from_node, to_node
 from hsym._splines.ratio import Ratio
 from hsym._splines.sweep import NotPiecewise, Sweep, Value, is_piecewise
 
@@ -80,7 +81,7 @@ def _truth(value: bool | None) -> Node | None:
 
 def end_of(end: End) -> Number | None:
     if not isinstance(end, Node):
-        return None if end is None else rational(Fraction(end))
+        return None if end is None else to_fmpq(Fraction(end))
     if end.op not in ("const", "root", "inf"):
         raise NotPiecewise("Exact pieces need an interval with rational or algebraic ends.")
     return None if end.op == "inf" else from_node(end)

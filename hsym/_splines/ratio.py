@@ -8,7 +8,8 @@ from flint import fmpq, fmpq_poly
 
 from hsym._core.graph import ONE, Node, affine, div
 from hsym._core.limits import require
-from hsym._splines.algebraic import Number, fraction, quotient_at, sign_at
+from hsym._core.rationals import from_fmpq
+from hsym._splines.algebraic import Number, quotient_at, sign_at
 
 _UNIT = fmpq_poly([1])
 
@@ -81,7 +82,7 @@ class Ratio:
 
     def coefficients(self) -> tuple[tuple[Fraction, ...], tuple[Fraction, ...]]:
         """Of the numerator and of the denominator, lowest first."""
-        return tuple(map(fraction, self.top.coeffs())), tuple(map(fraction, self.bottom.coeffs()))
+        return tuple(map(from_fmpq, self.top.coeffs())), tuple(map(from_fmpq, self.bottom.coeffs()))
 
     def to_node(self, variable: Node) -> Node:
         top, bottom = (

@@ -16,9 +16,10 @@ from hsym._core.deadline import Deadline
 from hsym._core.errors import InputError
 from hsym._core.graph import BINDERS, CONNECTIVES, KINKED, RATIONAL, RELATIONS, Node, topological
 from hsym._core.limits import require
+from hsym._core.rationals import to_fmpq
 from hsym._core.walk import operators, variables
 from hsym._numeric.exact import fold
-from hsym._splines.algebraic import Number, between, rational, roots
+from hsym._splines.algebraic import Number, between, roots
 from hsym._splines.ratio import Ratio
 
 # A number's value is a Ratio with no pole in its cell, and a formula's is a bool. None is undefined.
@@ -100,9 +101,9 @@ class Sweep:
             case "var":
                 return self.variable
             case "const":
-                return Spline([], [Ratio.constant(rational(node.data))])
+                return Spline([], [Ratio.constant(to_fmpq(node.data))])
             case "affine":
-                return self._sum([rational(c) for c in node.data[0]], args, rational(node.data[1]))
+                return self._sum([to_fmpq(c) for c in node.data[0]], args, to_fmpq(node.data[1]))
             case "mul":
                 return functools.reduce(self._product, args)
             case "div":

@@ -14,10 +14,11 @@ from itertools import combinations_with_replacement, islice
 from typing import NamedTuple
 
 import numpy as np
-from flint import fmpq, fmpq_mat
+from flint import fmpq_mat
 
 from hsym._checker.polynomials import Monomial, Poly, combine, constant, degree, primitive
 from hsym._checker.theory import POSITIVE, ZERO
+from hsym._core.rationals import from_fmpq, to_fmpq
 from hsym._prover.certify.combinations import Identities, Term, deduce, monomials
 from hsym._prover.certify.deductions import Deduction
 from hsym._prover.certify.semidefinite import Array, interior_point
@@ -183,9 +184,9 @@ def _round(
     matrix = fmpq_mat(len(places), len(columns))
     for column, p in enumerate(columns):
         for monomial, c in p.items():
-            matrix[places[monomial], column] = fmpq(c.numerator, c.denominator)
+            matrix[places[monomial], column] = to_fmpq(c)
     echelon, rank = matrix.rref()
-    rows = [[(j, Fraction(int(c.p), int(c.q))) for j, c in enumerate(row) if c] for row in echelon.tolist()[:rank]]
+    rows = [[(j, from_fmpq(c)) for j, c in enumerate(row) if c] for row in echelon.tolist()[:rank]]
     for grid in (10**3, 10**9):
         identities.task.deadline.check()
         values = [Fraction(0)] * len(multiples)

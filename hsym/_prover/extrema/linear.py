@@ -10,6 +10,7 @@ from flint import fmpq_poly
 from hsym._core.deadline import Deadline
 from hsym._core.graph import INFINITY, Node, const, topological
 from hsym._core.problem import Point, Problem
+from hsym._core.rationals import from_fmpq, to_fmpq
 from hsym._core.walk import variables
 from hsym._numeric.exact import Gap, Value, evaluate_in_order
 from hsym._prover.extrema.box import Hull
@@ -17,7 +18,6 @@ from hsym._prover.extrema.branches import Branches, prepared
 from hsym._prover.extrema.side import Candidate, is_small
 from hsym._prover.extrema.simplex import maximise
 from hsym._prover.witness import rational_part
-from hsym._splines.algebraic import fraction, rational
 
 _STARTS = 3
 
@@ -68,9 +68,9 @@ class LinearClimber:
                 optimum = maximise(objective, rows + fixed, deadline)
             if optimum is None:
                 return Candidate(INFINITY, None, ("intervals",))
-            top = fraction(optimum.value)
+            top = from_fmpq(optimum.value)
             if top != best:
-                point = {name: point[name] + fraction(x) for name, x in zip(self._names, optimum.step, strict=True)}
+                point = {name: point[name] + from_fmpq(x) for name, x in zip(self._names, optimum.step, strict=True)}
                 values = self._values(point)
             if values[self._hypotheses] is not True or values[self._subject] != top:
                 return Candidate(const(top), None, ("intervals",))
@@ -85,10 +85,10 @@ class LinearClimber:
 
         def combine(node: Node, args: list[Any]) -> Any:
             if node.op == "var":
-                return fmpq_poly([rational(point[node.data]), *(int(name == node.data) for name in self._names)])
+                return fmpq_poly([to_fmpq(point[node.data]), *(int(name == node.data) for name in self._names)])
             weights, constant = ((), node.data) if node.op == "const" else node.data
-            terms = (rational(c) * a for c, a in zip(weights, args, strict=True) if not a.is_zero())
-            return sum(terms, fmpq_poly([rational(constant)]))
+            terms = (to_fmpq(c) * a for c, a in zip(weights, args, strict=True) if not a.is_zero())
+            return sum(terms, fmpq_poly([to_fmpq(constant)]))
 
         return [[form[k] for k in range(len(self._names) + 1)] for form in branches.evaluate(roots, combine)]
 

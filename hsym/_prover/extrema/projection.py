@@ -17,8 +17,9 @@ from flint import fmpq_mpoly_ctx, fmpq_poly
 from hsym._core.deadline import Deadline
 from hsym._core.graph import CONNECTIVES, KINKED, RATIONAL, RELATIONS, Node, topological
 from hsym._core.problem import Problem
+from hsym._core.rationals import to_fmpq
 from hsym._core.walk import operators, variables
-from hsym._splines.algebraic import Number, rational, roots
+from hsym._splines.algebraic import Number, roots
 
 Quotient = tuple[Any, Any]
 
@@ -85,10 +86,10 @@ def _branches(node: Node, args: list[list[Quotient]], one: Any) -> list[Quotient
 
     match node.op:
         case "const":
-            return [(one * rational(node.data), one)]
+            return [(one * to_fmpq(node.data), one)]
         case "affine":
-            terms = [[(rational(c) * a, b) for a, b in arg] for c, arg in zip(node.data[0], args, strict=True)]
-            return fold(lambda a, b, c, d: (a * d + c * b, b * d), [[(one * rational(node.data[1]), one)], *terms])
+            terms = [[(to_fmpq(c) * a, b) for a, b in arg] for c, arg in zip(node.data[0], args, strict=True)]
+            return fold(lambda a, b, c, d: (a * d + c * b, b * d), [[(one * to_fmpq(node.data[1]), one)], *terms])
         case "mul":
             return fold(lambda a, b, c, d: (a * c, b * d), args)
         case "div":

@@ -15,7 +15,8 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 
 from hsym._core.deadline import Deadline
-from hsym._splines.algebraic import Number, ball, rational, roots
+from hsym._core.rationals import from_fmpq, to_fmpq
+from hsym._splines.algebraic import Number, ball, roots
 from hsym._splines.regions.arrays import Array
 from hsym._splines.regions.circuit import Box
 from hsym._splines.regions.schedule import Part
@@ -76,7 +77,7 @@ def extreme(
 
     with np.errstate(all="ignore"):
         value, _, point = _best(parts, [ceilings(part) for part in parts], exact)
-    return direction * Fraction(int(value.p), int(value.q)), point
+    return direction * from_fmpq(value), point
 
 
 def lipschitz(parts: Sequence[Part], box: Box, outputs: Sequence[int], norm: float) -> Number:
@@ -93,7 +94,7 @@ def lipschitz(parts: Sequence[Part], box: Box, outputs: Sequence[int], norm: flo
 
     def exact(part: Part, cell: int) -> tuple[Number]:
         rows = part.exact_map(cell)[outputs].tolist()
-        jacobian = [[rational(c) for c in form_of(row, part.store.denominators[-1], box)[:-1]] for row in rows]
+        jacobian = [[to_fmpq(c) for c in form_of(row, part.store.denominators[-1], box)[:-1]] for row in rows]
         if norm == 2:
             return (roots((fmpq_mat(jacobian).transpose() * fmpq_mat(jacobian)).charpoly())[-1],)
         lines = zip(*jacobian, strict=True) if norm == 1 else jacobian

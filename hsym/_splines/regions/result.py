@@ -15,8 +15,9 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 
 from hsym._core.errors import InputError
+from hsym._core.rationals import from_fmpq
 from hsym._results import notation
-from hsym._splines.algebraic import Algebraic, fraction
+from hsym._splines.algebraic import Algebraic
 from hsym._splines.regions import drawing, measures
 from hsym._splines.regions.arrays import Array
 from hsym._splines.regions.circuit import Box
@@ -231,7 +232,7 @@ class Regions(Sequence[Region]):
         outputs = [self._output(k) for k in (range(self.outputs) if output is None else [output])]
         best = measures.lipschitz(self._parts, self._box, outputs, order)
         if not isinstance(best, Algebraic):
-            [value] = _rationals([fraction(best)])
+            [value] = _rationals([from_fmpq(best)])
             return _square_root(value) if order == 2 else value
         if len(best.coefficients) == 3:
             c, b, a = map(sympy.Integer, best.coefficients)

@@ -12,6 +12,7 @@ import numpy as np
 from flint import fmpq
 
 from hsym._core.deadline import Deadline
+from hsym._core.rationals import from_fmpq, to_fmpq
 
 Matrix = Sequence[Sequence[Fraction]]
 
@@ -27,7 +28,7 @@ class Squares:
 def squares(matrix: Matrix, deadline: Deadline) -> Squares:
     """The LDL' factorisation of a symmetric matrix, stopped at the first sign that it is indefinite."""
     size = len(matrix)
-    rest = [[fmpq(a.numerator, a.denominator) for a in row] for row in matrix]
+    rest = [[to_fmpq(a) for a in row] for row in matrix]
     done: list[tuple[int, Any, list[Any]]] = []
     for k in range(size):
         deadline.check()
@@ -48,12 +49,8 @@ def squares(matrix: Matrix, deadline: Deadline) -> Squares:
             vector[k], vector[other] = -(abs(rest[other][other]) + 1) / rest[k][other], fmpq(1)
         for index, _, row in reversed(done):
             vector[index] = -sum((a * b for a, b in zip(row, vector, strict=True)), fmpq(0))
-        return Squares([], [_fraction(a) for a in vector])
-    return Squares([(_fraction(pivot), [_fraction(a) for a in row]) for _, pivot, row in done])
-
-
-def _fraction(value: Any) -> Fraction:
-    return Fraction(int(value.p), int(value.q))
+        return Squares([], [from_fmpq(a) for a in vector])
+    return Squares([(from_fmpq(pivot), [from_fmpq(a) for a in row]) for _, pivot, row in done])
 
 
 def on_contrasts(matrix: Sequence[Sequence[Any]]) -> list[list[Any]]:

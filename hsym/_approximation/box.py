@@ -50,7 +50,7 @@ def read_function(function: Any, let: Iterable[str]) -> tuple[Node, list[str]]:
     if function.outputs != 1 or function.parameters:
         raise InputError("Give a network with one output and numeric weights: see net.output and net.subs.")
     names = [f"x{k + 1}" for k in range(function.inputs)]
-    return fold(function.lower([var(name) for name in names])[0]), names
+    return fold(function._lower([var(name) for name in names])[0]), names
 
 
 def read_box(box: Any, names: Sequence[str]) -> Box:

@@ -145,7 +145,7 @@ class Expander:
         if len(args) != network.inputs:
             raise InputError(f"The network {name} has {network.inputs} inputs, and is called with {len(args)}.")
         if (name, args) not in self._outputs:
-            self._outputs[name, args] = tuple(network.lower(args))
+            self._outputs[name, args] = tuple(network._lower(args))
         outputs = self._outputs[name, args]
         if not (index.isdigit() and int(index) < len(outputs)) and (index or len(outputs) > 1):
             raise InputError(f"The network {name} has {len(outputs)} outputs. Choose one, as in {name}(...)[0].")

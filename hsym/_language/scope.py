@@ -28,7 +28,7 @@ class Lowerable(Protocol):
     @property
     def inputs(self) -> int: ...
 
-    def lower(self, args: Sequence[Node]) -> tuple[Node, ...]: ...
+    def _lower(self, args: Sequence[Node]) -> tuple[Node, ...]: ...
 
 
 class Scope:
@@ -64,7 +64,7 @@ class Scope:
         if networks is not None and not isinstance(networks, Mapping):
             raise InputError('networks maps names to networks. Write networks={"f": net}.')
         for name, network in (networks or {}).items():
-            if not isinstance(name, str) or not hasattr(network, "inputs") or not hasattr(network, "lower"):
+            if not isinstance(name, str) or not hasattr(network, "inputs") or not hasattr(network, "_lower"):
                 raise InputError(f"networks[{name!r}] is not a named network. Use hsym.Network.dense or hsym.load.")
         return cls([read_clause(text) for text in texts if isinstance(text, str)], networks)
 
@@ -124,7 +124,7 @@ class Scope:
             return make("call", *args, data=name)
         if name not in self._outputs:
             network = self.networks[name]
-            self._outputs[name] = getattr(network, "outputs", None) or len(network.lower(args))
+            self._outputs[name] = getattr(network, "outputs", None) or len(network._lower(args))
         outputs = self._outputs[name]
         if (not index and outputs > 1) or len(index) > 9 or int(index or 0) >= outputs:
             raise token.error(f"Choose an output of {name}, from {name}(...)[0] to {name}(...)[{outputs - 1}].")

@@ -41,7 +41,7 @@ def read_coordinates(v: Any, symbols: Symbols) -> Vector:
         if v.inputs != 1:
             raise InputError(f"A network that generates v has t as its only input, but this one has {v.inputs}.")
         merge_symbols(symbols, v._symbols)
-        coordinates, shape = list(v.lower([T])), (v.outputs,)
+        coordinates, shape = list(v._lower([T])), (v.outputs,)
     elif isinstance(v, list | tuple) and any(map(callable, v)):
         coordinates, shape = [read_function_of_t(item, "v", symbols) for item in v], (len(v),)
     else:

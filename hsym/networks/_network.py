@@ -122,9 +122,9 @@ class Network:
         symbols = dict(self._symbols)
         whole = len(inputs) == 1 and (isinstance(inputs[0], list | tuple) or hasattr(inputs[0], "tolist"))
         given = read_numbers(inputs[0] if whole else inputs, "the network's inputs", symbols)
-        return tuple(lift_all(self.lower([as_node(x) for x in exact_list(given)]), symbols))
+        return tuple(lift_all(self._lower([as_node(x) for x in exact_list(given)]), symbols))
 
-    def lower(self, args: Sequence[Node]) -> tuple[Node, ...]:
+    def _lower(self, args: Sequence[Node]) -> tuple[Node, ...]:
         """The outputs as nodes of hsym's graph, which is how the engines read a network."""
         if len(args) != self.inputs:
             raise InputError(f"The network takes {self.inputs} inputs, but was given {len(args)}.")

@@ -20,7 +20,7 @@ def network_latex(net: Network) -> str:
         taken = set(net.parameters)
         names = ["x", "y"][: net.inputs] if net.inputs <= 2 else [f"x{i}" for i in range(net.inputs)]
         inputs = tuple(var(fresh_name(name, taken) if name in taken else name) for name in names)
-        formula = rf"{tex(inputs)} \mapsto {tex(net.lower(inputs))}"
+        formula = rf"{tex(inputs)} \mapsto {tex(net._lower(inputs))}"
         if len(formula) <= _LONGEST and r"\ldots" not in formula:
             return lines(formula)
     widths = [layer.size for layer in net._layers if isinstance(layer, Units)]

@@ -233,7 +233,7 @@ def _told_apart(subject: Subject, others: Sequence[Any], statement: str) -> Verd
     for point, other in itertools.product(points, others):
         if not np.allclose(network.evaluate([point]), other.evaluate([point]), rtol=1e-9, atol=0, equal_nan=True):
             x = [const(int(value)) for value in point]
-            for k, (a, b) in enumerate(zip(network.lower(x), other.lower(x), strict=True)):
+            for k, (a, b) in enumerate(zip(network._lower(x), other._lower(x), strict=True)):
                 if a.op == b.op == "const" and a is not b:
                     reason = f"At the witness, output {k} is about {nearest(a.data):.6g} and {nearest(b.data):.6g}."
                     at = dict(zip(subject.names, x, strict=True))
@@ -280,14 +280,14 @@ def invariant(
         found = _told_apart(subject, [generator >> function for generator in generators], statement)
         if found is not None:
             return found
-    moved = [generator.lower(subject.inputs) for generator in generators]
+    moved = [generator._lower(subject.inputs) for generator in generators]
     kept = all_of(*(substitute(h, dict(zip(subject.names, x, strict=True))) for x in moved for h in on_inputs))
 
     plain = applied("f", subject, subject.inputs)
     claim = all_of(*(_equations(applied("f", subject, x), plain) for x in moved), kept)
 
     def opened(x: Sequence[Node]) -> Sequence[Node]:
-        return subject.source.lower(x) if isinstance(subject.source, Network) else applied("f", subject, x)
+        return subject.source._lower(x) if isinstance(subject.source, Network) else applied("f", subject, x)
 
     plain_forms, argument = sorted_forms(subject.outputs), None
     if all(sorted_forms(opened(x)) == plain_forms for x in moved):

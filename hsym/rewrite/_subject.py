@@ -49,7 +49,7 @@ class Subject:
 
     @cached_property
     def outputs(self) -> tuple[Node, ...]:
-        return self.source.lower(self.inputs) if isinstance(self.source, Network) else (self.source,)
+        return self.source._lower(self.inputs) if isinstance(self.source, Network) else (self.source,)
 
     @property
     def assumptions(self) -> list[Node]:

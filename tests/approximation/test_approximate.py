@@ -94,7 +94,7 @@ def test_random_functions(seed):
 
 def test_a_tolerance_below_floats_is_met_exactly_and_nearly_used_up():
     a = hsym.approximate("x*y - x^3", box=[(-3, 2), ("1/3", 5)], tolerance="10^-30")
-    output = a.network.lower([var("x"), var("y")])[0]
+    output = a.network._lower([var("x"), var("y")])[0]
     draw, errors = random.Random(0), []
     for _ in range(40):
         x, y = Fraction(draw.randint(-2991, 1994), 997), Fraction(draw.randint(331, 4955), 991)

@@ -151,7 +151,7 @@ def test_a_wide_network_with_six_inputs():
     weights = [rng.normal(size=(m, n)) / n**0.5 for n, m in itertools.pairwise(sizes)]
     net = hsym.Network.dense(weights, [rng.normal(size=m) for m in sizes[1:]])
     xs = [var(f"x{i}") for i in range(6)]
-    [output] = net.lower(xs)
+    [output] = net._lower(xs)
     box = tuple(compare(op, x, F(end, 8)) for x in xs for op, end in (("ge", -1), ("le", 1)))
     found = find_range(Problem(output, box), Deadline(120))
     assert found.exact

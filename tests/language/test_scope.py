@@ -18,7 +18,7 @@ TENT = ["f(0, x) = x", "f(m + 1, x) = g(f(m, x))", "g(x) = 2*relu(x) - 4*relu(x 
 class Pair:
     inputs = 2
 
-    def lower(self, args):
+    def _lower(self, args):
         return args[0] + args[1], args[0] * args[1]
 
 

@@ -34,7 +34,7 @@ def same(first, second):
     from hsym._core.graph import var
 
     inputs = [var(f"x{i}") for i in range(first.inputs)]
-    facts = [(net.input_shape, net.output_shape, net._symbols, net.lower(inputs)) for net in (first, second)]
+    facts = [(net.input_shape, net.output_shape, net._symbols, net._lower(inputs)) for net in (first, second)]
     return facts[0] == facts[1]
 
 

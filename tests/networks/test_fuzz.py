@@ -43,7 +43,7 @@ def loads(path):
     except hsym.HsymError:
         return False
     with contextlib.suppress(hsym.HsymError):
-        assert len(net.lower([var(f"x{i}") for i in range(net.inputs)])) == net.outputs
+        assert len(net._lower([var(f"x{i}") for i in range(net.inputs)])) == net.outputs
         fixed = net.subs(dict.fromkeys(net.parameters, 1))
         assert fixed.evaluate(np.ones((2, net.inputs))).shape == (2, net.outputs)
     return True

@@ -34,7 +34,7 @@ def check(rewriting, text, rng):
     form, verdict = rewriting
     assert verdict.status == "proved"
     form = getattr(form, "network", form)
-    new = form.lower([var("x"), var("y")])[0] if isinstance(form, hsym.Network) else read(form)
+    new = form._lower([var("x"), var("y")])[0] if isinstance(form, hsym.Network) else read(form)
     for _ in range(6):
         point = {name: low + (high - low) * Fraction(rng.randint(0, 6), 6) for name, (low, high) in BOX.items()}
         point["w"] = Fraction(rng.randint(-5, 5), 2)

@@ -27,7 +27,7 @@ def convolutional(side=4):
 
 
 def units(form):
-    roots = form.lower([var(f"x{i}") for i in range(form.inputs)]) if hasattr(form, "lower") else [read(form)]
+    roots = form._lower([var(f"x{i}") for i in range(form.inputs)]) if hasattr(form, "_lower") else [read(form)]
     return [node.op for node in topological(*roots) if node.op not in ("var", "const", "affine")]
 
 

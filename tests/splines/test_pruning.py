@@ -51,7 +51,7 @@ def test_pruning_in_many_inputs_agrees_with_z3(seed):
     rng, names = np.random.default_rng(seed), list("abcdefg"[: 5 + seed % 3])
     weights = [rng.integers(-1, 2, shape) for shape in [(6, len(names)), (4, 6), (1, 4)]]
     net = hsym.Network.dense(weights, [rng.integers(-1, 2, len(w)) * (seed % 2) for w in weights])
-    [root], box = net.lower([var(name) for name in names]), [(F(-1), F(1))] * len(names)
+    [root], box = net._lower([var(name) for name in names]), [(F(-1), F(1))] * len(names)
     start = dict.fromkeys(names, F(0))
     top = maximum(graph_stages([root], names, box), box, exact_value(root, start), Deadline(math.inf))
     assert exact_value(root, dict(zip(names, top.point, strict=True)) if top.point else start) == top.value

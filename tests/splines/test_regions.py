@@ -94,7 +94,7 @@ def test_reference_networks(shared, file):
 @pytest.mark.parametrize("activation", ["relu", sp.Abs, lambda z: sp.Max(z, z / 3), lambda z: sp.Min(sp.Max(z, 0), 1)])
 def test_networks_agree_with_the_slow_route(activation):
     net = dense([2, 4, 3, 2], 1, activation)
-    assert table(hsym.regions(net)) == slow_regions(net.lower([var("x"), var("y")]), ["x", "y"], [(-1, 1)] * 2)
+    assert table(hsym.regions(net)) == slow_regions(net._lower([var("x"), var("y")]), ["x", "y"], [(-1, 1)] * 2)
 
 
 @pytest.mark.parametrize("scale", [1, 1e-170, 1e90])
@@ -119,7 +119,7 @@ def test_error_bounds_hold(scale):
 
 
 def test_small_batches_change_nothing(monkeypatch):
-    roots = [make("max", *dense([2, 12, 8, 5], 2).lower([var("x"), var("y")]))]
+    roots = [make("max", *dense([2, 12, 8, 5], 2)._lower([var("x"), var("y")]))]
     expected = table(hsym.regions(roots))
     monkeypatch.setattr(subdivide, "_UNITS_PER_BATCH", 1)
     assert table(hsym.regions(roots)) == expected

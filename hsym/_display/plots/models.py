@@ -59,7 +59,7 @@ def draw_network(request: Request, net: Network, through: Any = None) -> None:
     if net.inputs == 2 and net.outputs > 1 and not wants_cells:
         raise InputError(f"The figure shows one output, and there are {net.outputs}. Pick one with net.output(0).")
     if net._connections <= _SMALL and not wants_cells and through is None:
-        outputs = net.lower([var(name) for name in names])
+        outputs = net._lower([var(name) for name in names])
         request.box = (
             {name: request.spans(names).get(name, (-1, 1)) for name in names} if net.inputs == 2 else request.box
         )

@@ -73,8 +73,8 @@ class Approximation:
 def approximate(
     function: Any,
     box: Any,
-    tolerance: Any = "1/1000",
     *,
+    tolerance: Any = "1/1000",
     let: Iterable[str] = (),
     products: Literal["squares", "log-exp"] = "squares",
     max_units: int = 20_000,

@@ -64,7 +64,7 @@ def hierarchical_tucker(order: int, size: int, *, rank: int, seed: int = 0) -> T
     return layer[0].reshape((size,) * order)
 
 
-def matricization_rank(tensor: Any, rows: Any = None) -> int:
+def matricization_rank(tensor: Any, *, rows: Any = None) -> int:
     """The exact rank of the matrix whose rows are indexed by the modes `rows`, counted from 0, and whose columns by
     the others. By default the modes alternate. No CP decomposition has fewer terms than this.
     """

@@ -172,7 +172,7 @@ def elementwise(function: Any, input_shape: Shape) -> Network:
     return builder.finish(activated(builder.input, function, "the function"))
 
 
-def pyramid(weights: Sequence[Any], biases: Sequence[Any] | None = None, activation: Any = "relu") -> Network:
+def pyramid(weights: Sequence[Any], biases: Sequence[Any] | None = None, *, activation: Any = "relu") -> Network:
     """A binary tree on `2**len(weights)` inputs, whose nodes are `activation(u*left + v*right + bias)`.
 
     `weights[k]` is one pair (u, v) that all nodes of level k share, or a pair for each. Level 0 reads the inputs.

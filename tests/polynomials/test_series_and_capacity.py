@@ -94,4 +94,4 @@ def test_rank_is_exact_where_floats_are_not():
 @pytest.mark.parametrize(("tensor", "rows"), [([[1, 2], [3]], None), ([[1]], [0, 0]), ([[1]], [2]), ([["a"]], None)])
 def test_bad_tensors(tensor, rows):
     with pytest.raises(hsym.InputError):
-        polynomials.matricization_rank(tensor, rows)
+        polynomials.matricization_rank(tensor, rows=rows)

@@ -17,7 +17,7 @@ from hsym._results.typeset import Typesetter, formula
 from hsym._results.values import Bounds, Derivation
 from hsym._results.verdict import Verdict
 
-_MOST_NAMES, _MOST_STEPS = 8, 40
+_MOST_NAMES, _MOST_STEPS, _LONGEST_INLINE = 8, 40, 30
 TRUST_MEANINGS = {
     "checker": "a replay in exact rationals",
     "intervals": "rigorous interval arithmetic",
@@ -78,7 +78,7 @@ def _of_verdict(verdict: Verdict) -> Exposition:
         statement, gist = _statement(verdict._question, _wording(verdict._question).subject)
     argument = _steps(outcome.steps)
     if outcome.status == "refuted" and verdict._question is not None:
-        argument += _counterexample(verdict)
+        argument = _counterexample(verdict) + argument
     elif outcome.reason and outcome.reason not in "".join(outcome.steps):
         argument.append([outcome.reason])
     return Exposition(outcome.status, statement, argument + _trust_sentence(outcome.trusts), gist)
@@ -191,8 +191,11 @@ def _steps(steps: Sequence[Step]) -> list[Block]:
     blocks: list[Block] = []
     for step in steps[:_MOST_STEPS]:
         shown = _typeset_any(step.formula)
-        blocks.append([shorten(step.text if shown else step.split("\n")[0], 600)])
-        blocks += [Math(shown)] if shown else []
+        said = shorten(step.text if shown else step.split("\n")[0], 600)
+        if len(shown) > _LONGEST_INLINE:
+            blocks += [[said], Math(shown)]
+        else:
+            blocks.append([f"{said} ", Math(shown), "."] if shown else [said])
         if step.table:
             blocks.append(Grid((step.table[0], *(tuple(map(_cell, row)) for row in step.table[1:]))))
     return blocks + [[f"({len(steps) - _MOST_STEPS} more steps.)"]] * (len(steps) > _MOST_STEPS)

@@ -16,7 +16,8 @@ _OPEN_UP_TO = 8  # an argument of more blocks starts folded
 
 
 def _math(latex: str, display: str = "inline") -> str:
-    return str(convert(latex, display=display))
+    # A bare bar in MathML is spaced as an operator between two things.
+    return str(convert(latex.replace(r"\lvert", r"\left|").replace(r"\rvert", r"\right|"), display=display))
 
 
 def inline_html(parts: Iterable[Inline]) -> str:

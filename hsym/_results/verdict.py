@@ -90,7 +90,8 @@ class Verdict(Displayed):
     def steps(self) -> tuple[Step, ...]:
         if self.status != "refuted":
             return self._outcome.steps
-        steps, advice = [*self._outcome.steps], self._advice
+        steps: list[Step] = []
+        advice = self._advice
         if self._question is not None:
             steps.append(Step(self.reason if self._at in self.reason else f"The claim fails{self._at}. {self.reason}"))
         if advice.sides and not self._undefined:
@@ -101,7 +102,7 @@ class Verdict(Displayed):
         if advice.best:
             best, repaired, kind = advice.best
             steps.append(Step(f"The best {kind} is {number_text(best)}:", repaired, text_of(repaired)))
-        return tuple(steps)
+        return (*steps, *self._outcome.steps)
 
     def at(self, **values: Any) -> Application:
         """This lemma at the given arguments, for `using=` where matching would not find them."""

@@ -83,6 +83,14 @@ class ContinuousNetwork:
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("_path", "_bias", "_transfer", "_symbols")}
 
+    def _repr_latex_(self) -> str:
+        from hsym._results.notation import lines, tex
+
+        inputs = [f"x{k + 1}" for k in range(self.inputs)]
+        head = ", ".join(map(tex, inputs)) if len(inputs) <= 4 else rf"x_1, \ldots, x_{{{len(inputs)}}}"
+        general = r"\int w(t)\, g(v(t) \cdot x)\, dt + b"
+        return lines(f"f({head}) = {tex(self(*inputs), general) if len(inputs) <= 4 else general}")
+
     def __repr__(self) -> str:
         pieces = f", {_counted(len(self._path.masses), 'piece')}" if isinstance(self._path, Polyline) else ""
         return (

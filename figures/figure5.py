@@ -12,9 +12,8 @@ CLAIMS = ["fig5-pyramid"]
 
 
 def draw(figure: Figure) -> None:
-    pyramid = networks.pyramid([(1, 1), ("t2", "t1")], [["b_a", "b_b"], "b_c"], activation="z^2") >> hsym.Network.dense(
-        [[["t3"]]]
-    )
+    squares = networks.pyramid([(1, 1), ("t2", "t1")], [["b_a", "b_b"], "b_c"], activation="z^2")
+    pyramid = squares >> hsym.Network.dense([[["t3"]]])
     inputs = sp.symbols("x1:5", real=True)
     [output] = pyramid(*inputs)
     count = hsym.count_monomials(output, variables=inputs)

@@ -27,7 +27,7 @@ def group_average(kernel: Kernel, group: Any) -> Kernel:
     views = _read_group(group)
     shortcut = required_kernel(kernel)._is_isotropic() and all(view.is_orthogonal for view in views)
     label = f"group_average({kernel!r}, a group of {len(views)})"
-    return OverViews(kernel, views, sp.Rational(1, len(views) ** 2), label, one_sided=shortcut, is_group=True)
+    return OverViews(kernel, views, sp.Rational(1, len(views) ** 2), label, _one_sided=shortcut, _is_group=True)
 
 
 def softmaximal(group: Any, degree: int, *, exponential: bool = False) -> Kernel:
@@ -38,7 +38,7 @@ def softmaximal(group: Any, degree: int, *, exponential: bool = False) -> Kernel
     power = dot(X, Y) ** whole_number(degree, "degree", 1)
     label = f"softmaximal(a group of {len(views)}, {degree}, exponential={exponential})"
     term = OfVectors(sp.exp(power) if exponential else power, label)
-    return OverViews(term, views, sp.Rational(1, len(views)), label, one_sided=True, is_group=True)
+    return OverViews(term, views, sp.Rational(1, len(views)), label, _one_sided=True, _is_group=True)
 
 
 @dataclass(frozen=True)
@@ -91,55 +91,55 @@ def _read_group(group: Any) -> tuple[Selection | LinearMap, ...]:
 
 @dataclass(frozen=True, repr=False)
 class OverViews(Kernel):
-    """`scale` times the sum of K(a x, b y) over all pairs of views a and b.
+    """`_scale` times the sum of K(a x, b y) over all pairs of views a and b.
 
-    If `one_sided`, the views are a group that leaves K alone, so every a gives the same sum over b.
+    If `_one_sided`, the views are a group that leaves K alone, so every a gives the same sum over b.
     """
 
-    kernel: Kernel
-    views: tuple[Selection | LinearMap, ...]
-    scale: sp.Expr
-    label: str = field(compare=False)
-    one_sided: bool = False
-    is_group: bool = False
+    _kernel: Kernel
+    _views: tuple[Selection | LinearMap, ...]
+    _scale: sp.Expr
+    _label: str = field(compare=False)
+    _one_sided: bool = False
+    _is_group: bool = False
 
     def __post_init__(self) -> None:
-        self.kernel._check_dimension(self.views[0].size, self.views[0].size)
+        self._kernel._check_dimension(self._views[0].size, self._views[0].size)
 
     def __repr__(self) -> str:
-        return self.label
+        return self._label
 
     def _parts(self) -> tuple[Kernel, ...]:
-        return (self.kernel,)
+        return (self._kernel,)
 
     def _dimensions(self) -> tuple[int, float]:
-        if self.is_group:
-            return self.views[0].size, self.views[0].size
-        return 1 + max(max(view.coordinates) for view in self.views if isinstance(view, Selection)), np.inf
+        if self._is_group:
+            return self._views[0].size, self._views[0].size
+        return 1 + max(max(view.coordinates) for view in self._views if isinstance(view, Selection)), np.inf
 
     @property
     def _weight(self) -> sp.Expr:
-        return self.scale * len(self.views) if self.one_sided else self.scale
+        return self._scale * len(self._views) if self._one_sided else self._scale
 
     def _block(self, left: Array, right: Array) -> Array:
         total = np.zeros((len(left), len(right)))
-        for first in [left] if self.one_sided else (view.of_rows(left) for view in self.views):
-            for view in self.views:
-                total += self.kernel._block(first, view.of_rows(right))
+        for first in [left] if self._one_sided else (view.of_rows(left) for view in self._views):
+            for view in self._views:
+                total += self._kernel._block(first, view.of_rows(right))
         return float(self._weight) * total
 
     def _at(self, x: Coordinates, y: Coordinates) -> sp.Expr:
-        firsts = [x] if self.one_sided else [view.of(x) for view in self.views]
-        return self._weight * sp.Add(*(self.kernel._at(a, view.of(y)) for a in firsts for view in self.views))
+        firsts = [x] if self._one_sided else [view.of(x) for view in self._views]
+        return self._weight * sp.Add(*(self._kernel._at(a, view.of(y)) for a in firsts for view in self._views))
 
     def _formula(self, x: sp.Expr, y: sp.Expr, d: sp.Expr, known: Known | None) -> sp.Expr:
-        name = "g" if self.is_group else "parts"
+        name = "g" if self._is_group else "parts"
         if known is not None:  # a proof must not take two different groups for one
-            name += hashlib.blake2b(repr(self.views).encode(), digest_size=8).hexdigest()
-        view, size = sp.Function(name), sp.Integer(self.views[0].size)
-        inner = self.kernel._formula(X, Y, size, {})
+            name += hashlib.blake2b(repr(self._views).encode(), digest_size=8).hexdigest()
+        view, size = sp.Function(name), sp.Integer(self._views[0].size)
+        inner = self._kernel._formula(X, Y, size, {})
         i, j = (unused_symbol(stem, x, y, inner) for stem in "ij")
-        if self.one_sided and known is None:
-            return self._weight * sp.Sum(self.kernel._formula(x, view(i, y), size, None), (i, 1, len(self.views)))
-        term = self.kernel._formula(view(i, x), view(j, y), size, known)
-        return self.scale * sp.Sum(term, (j, 1, len(self.views)), (i, 1, len(self.views)))
+        if self._one_sided and known is None:
+            return self._weight * sp.Sum(self._kernel._formula(x, view(i, y), size, None), (i, 1, len(self._views)))
+        term = self._kernel._formula(view(i, x), view(j, y), size, known)
+        return self._scale * sp.Sum(term, (j, 1, len(self._views)), (i, 1, len(self._views)))

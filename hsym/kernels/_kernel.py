@@ -167,9 +167,9 @@ class Kernel(ABC):
 
     def __truediv__(self, other: Any) -> Kernel:
         divisor = as_kernel(other)
-        if not isinstance(divisor, Constant) or divisor.value.is_zero:
+        if not isinstance(divisor, Constant) or divisor._value.is_zero:
             raise InputError(f"A kernel cannot be divided by {other!r}. Divide by a number other than 0.")
-        return Constant(1 / divisor.value) * self
+        return Constant(1 / divisor._value) * self
 
     def __pow__(self, exponent: int) -> Kernel:
         return Power(self, whole_number(exponent, "The exponent of a kernel", 0))
@@ -215,22 +215,22 @@ def _coordinates(point: Any) -> list[sp.Expr]:
 
 @dataclass(frozen=True, repr=False)
 class Constant(Kernel):
-    value: sp.Expr
+    _value: sp.Expr
 
     def __repr__(self) -> str:
-        return str(self.value) if self.value.is_Integer or self.value.is_Symbol else f"({self.value})"
+        return str(self._value) if self._value.is_Integer or self._value.is_Symbol else f"({self._value})"
 
     def _is_isotropic(self) -> bool:
         return True
 
     def _block(self, left: Array, right: Array) -> Array:
-        return np.full((len(left), len(right)), number_of(self.value))
+        return np.full((len(left), len(right)), number_of(self._value))
 
     def _at(self, x: Coordinates, y: Coordinates) -> sp.Expr:
-        return self.value
+        return self._value
 
     def _formula(self, x: sp.Expr, y: sp.Expr, d: sp.Expr, known: Known | None) -> sp.Expr:
-        return self.value
+        return self._value
 
 
 class _Combination(Kernel):
@@ -254,18 +254,18 @@ class _Combination(Kernel):
 
 @dataclass(frozen=True, repr=False)
 class Sum(_Combination):
-    terms: tuple[Kernel, ...]
+    _terms: tuple[Kernel, ...]
 
     def __post_init__(self) -> None:
         # Flat, so that sum() of a thousand kernels is no deep tree.
-        flat = [t for term in self.terms for t in (term.terms if isinstance(term, Sum) else [term])]
-        object.__setattr__(self, "terms", tuple(flat))
+        flat = [t for term in self._terms for t in (term._terms if isinstance(term, Sum) else [term])]
+        object.__setattr__(self, "_terms", tuple(flat))
 
     def __repr__(self) -> str:
-        return f"({' + '.join(map(repr, self.terms))})"
+        return f"({' + '.join(map(repr, self._terms))})"
 
     def _parts(self) -> tuple[Kernel, ...]:
-        return self.terms
+        return self._terms
 
     def _combine(self, values: Iterable[Any]) -> Any:
         return functools.reduce(operator.add, values)
@@ -273,17 +273,17 @@ class Sum(_Combination):
 
 @dataclass(frozen=True, repr=False)
 class Product(_Combination):
-    factors: tuple[Kernel, ...]
+    _factors: tuple[Kernel, ...]
 
     def __post_init__(self) -> None:
-        flat = [f for factor in self.factors for f in (factor.factors if type(factor) is Product else [factor])]
-        object.__setattr__(self, "factors", tuple(flat))
+        flat = [f for factor in self._factors for f in (factor._factors if type(factor) is Product else [factor])]
+        object.__setattr__(self, "_factors", tuple(flat))
 
     def __repr__(self) -> str:
-        return f"({' * '.join(map(repr, self.factors))})"
+        return f"({' * '.join(map(repr, self._factors))})"
 
     def _parts(self) -> tuple[Kernel, ...]:
-        return self.factors
+        return self._factors
 
     def _combine(self, values: Iterable[Any]) -> Any:
         return functools.reduce(operator.mul, values)
@@ -291,42 +291,42 @@ class Product(_Combination):
 
 @dataclass(frozen=True, repr=False)
 class Power(_Combination):
-    base: Kernel
-    exponent: int
+    _base: Kernel
+    _exponent: int
 
     def __repr__(self) -> str:
-        return f"({self.base!r} ** {self.exponent})"
+        return f"({self._base!r} ** {self._exponent})"
 
     def _parts(self) -> tuple[Kernel, ...]:
-        return (self.base,)
+        return (self._base,)
 
     def _combine(self, values: Iterable[Any]) -> Any:
-        return next(iter(values)) ** self.exponent
+        return next(iter(values)) ** self._exponent
 
 
 @dataclass(frozen=True, repr=False)
 class Restricted(Kernel):
-    kernel: Kernel
-    coordinates: tuple[int, ...]
+    _kernel: Kernel
+    _coordinates: tuple[int, ...]
 
     def __post_init__(self) -> None:
-        self.kernel._check_dimension(len(self.coordinates), len(self.coordinates))
+        self._kernel._check_dimension(len(self._coordinates), len(self._coordinates))
 
     def __repr__(self) -> str:
-        return f"{self.kernel!r}.on({list(self.coordinates)})"
+        return f"{self._kernel!r}.on({list(self._coordinates)})"
 
     def _parts(self) -> tuple[Kernel, ...]:
-        return (self.kernel,)
+        return (self._kernel,)
 
     def _dimensions(self) -> tuple[int, float]:
-        return max(self.coordinates) + 1, np.inf
+        return max(self._coordinates) + 1, np.inf
 
     def _block(self, left: Array, right: Array) -> Array:
-        return self.kernel._block(left[:, self.coordinates], right[:, self.coordinates])
+        return self._kernel._block(left[:, self._coordinates], right[:, self._coordinates])
 
     def _at(self, x: Coordinates, y: Coordinates) -> sp.Expr:
-        return self.kernel._at([x[i] for i in self.coordinates], [y[i] for i in self.coordinates])
+        return self._kernel._at([x[i] for i in self._coordinates], [y[i] for i in self._coordinates])
 
     def _formula(self, x: sp.Expr, y: sp.Expr, d: sp.Expr, known: Known | None) -> sp.Expr:
-        parts = patch(x, *self.coordinates), patch(y, *self.coordinates)
-        return self.kernel._formula(*parts, sp.Integer(len(self.coordinates)), known)
+        parts = patch(x, *self._coordinates), patch(y, *self._coordinates)
+        return self._kernel._formula(*parts, sp.Integer(len(self._coordinates)), known)

@@ -27,7 +27,7 @@ def tensor_product(*factors: Kernel) -> Kernel:
 
 class _TensorProduct(Product):
     def _dimensions(self) -> tuple[int, float]:
-        return len(self.factors), len(self.factors)
+        return len(self._factors), len(self._factors)
 
 
 def square_patches(side: int, size: int) -> list[list[int]]:
@@ -66,9 +66,7 @@ def r_convolution(kernels: Kernel | Sequence[Kernel], decompositions: Iterable[I
     return OverViews(product, views, sp.S.One, f"r_convolution({kernels!r}, {len(ways)} decompositions)")
 
 
-def along_tree(
-    tree: Sequence[Any], *, leaf: Kernel | None = None, layer: Any = lambda parts: sum(parts) ** 2
-) -> Kernel:
+def along_tree(tree: Sequence[Any], *, leaf: Kernel | None = None, layer: Any = None) -> Kernel:
     """The kernel of a network whose units see disjoint parts of the input, built from its leaves upward.
 
     `tree` is nested lists, and its innermost lists are patches of coordinates, compared by `leaf` (by default
@@ -76,6 +74,7 @@ def along_tree(
     a layer of squaring units does; `math.prod` gives Haussler's product.
     """
     leaf = polynomial(2, offset=0) if leaf is None else required_kernel(leaf)
+    layer = (lambda parts: sum(parts) ** 2) if layer is None else layer
 
     def build(node: Any, depth: int) -> Kernel:
         if not isinstance(node, Integral | Sequence | np.ndarray) or isinstance(node, str) or depth > _DEEPEST_TREE:

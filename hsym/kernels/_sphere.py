@@ -126,40 +126,40 @@ def _required(value: sp.Expr | None) -> sp.Expr:
 
 @dataclass(frozen=True, repr=False)
 class InBall(Kernel):
-    """A formula in the radius M that is a network's kernel inside the ball. If `everywhere`, it is used outside too."""
+    """A formula in the radius M that is a network's kernel inside the ball. If `_everywhere`, it serves outside too."""
 
-    in_radius: sp.Expr
-    radius: sp.Expr
-    everywhere: bool
-    label: str = field(compare=False)
+    _in_radius: sp.Expr
+    _radius: sp.Expr
+    _everywhere: bool
+    _label: str = field(compare=False)
 
     def __repr__(self) -> str:
-        return self.label
+        return self._label
 
     @property
     def _plain(self) -> Kernel:
-        return OfVectors(self.in_radius.xreplace({_RADIUS: self.radius}), self.label)
+        return OfVectors(self._in_radius.xreplace({_RADIUS: self._radius}), self._label)
 
     def _is_isotropic(self) -> bool:
         return True
 
     def _block(self, left: Array, right: Array) -> Array:
-        if not self.everywhere:
+        if not self._everywhere:
             farthest = max(norms(left).max(), norms(right).max())
-            if farthest > number_of(self.radius) * _ROUNDING:
+            if farthest > number_of(self._radius) * _ROUNDING:
                 raise self._outside(farthest)
         return self._plain._block(left, right)
 
     def _at(self, x: Coordinates, y: Coordinates) -> sp.Expr:
-        squares = [] if self.everywhere else [inner_product(point, point) for point in (x, y)]
-        inside = sp.And(*(square <= self.radius**2 for square in squares))
+        squares = [] if self._everywhere else [inner_product(point, point) for point in (x, y)]
+        inside = sp.And(*(square <= self._radius**2 for square in squares))
         if inside is sp.false:
             raise self._outside(sp.sqrt(sp.Max(*squares)))
         return sp.Piecewise((self._plain._at(x, y), inside))
 
     def _outside(self, length: Any) -> InputError:
         return InputError(
-            f"A point has the norm {length}, and the closed form of {self!r} holds up to {self.radius}. "
+            f"A point has the norm {length}, and the closed form of {self!r} holds up to {self._radius}. "
             "Widen the range of the bias, or scale the points down."
         )
 
@@ -169,5 +169,5 @@ class InBall(Kernel):
         reason = f"= {self!r} is, inside its radius, an integral of f(x) f(y) over its units f."
         # Any points fit in some ball, and a wider range of biases only scales the kernel and adds a constant.
         shifted = f"= {self!r} is, on any finite set, a constant plus a multiple of the sign kernel of a larger radius."
-        elsewhere = (shifted, self.radius > 0) if self.everywhere else None
-        return Features(self, d, reason, (norm(x) <= self.radius, self.radius > 0), elsewhere).call(x, y, known)
+        elsewhere = (shifted, self._radius > 0) if self._everywhere else None
+        return Features(self, d, reason, (norm(x) <= self._radius, self._radius > 0), elsewhere).call(x, y, known)

@@ -91,68 +91,70 @@ def from_formula(formula: Any, *, let: Sequence[str] = ()) -> Kernel:
 
 @dataclass(frozen=True, repr=False)
 class OfVectors(Kernel):
-    expression: sp.Expr
-    label: str
+    _expression: sp.Expr
+    _label: str
 
     def __repr__(self) -> str:
-        return self.label
+        return self._label
 
     @property
     def symmetric(self) -> bool:
-        return _is_symmetric(self.expression)
+        return _is_symmetric(self._expression)
 
     def _is_isotropic(self) -> bool:
         return True
 
     def _block(self, left: Array, right: Array) -> Array:
-        calls, function = _compiled_in_vectors(self.expression, left.shape[1])
+        calls, function = _compiled_in_vectors(self._expression, left.shape[1])
         return _full(function(*(_invariant(call, left, right) for call in calls))[0], left, right)
 
     def _at(self, x: Coordinates, y: Coordinates) -> sp.Expr:
-        symbols = {s.name: s for e in (self.expression, *x, *y) for s in e.free_symbols}
+        symbols = {s.name: s for e in (self._expression, *x, *y) for s in e.free_symbols}
         # Placeholders first, since the coordinates may themselves be called x, y or d.
         holders = {name: [var(f"#{name}{k}") for k in range(len(x))] for name in "xy"}
-        node = substitute(with_calls(lower(self.expression)), {DIMENSION.name: const(len(x))})
+        node = substitute(with_calls(lower(self._expression)), {DIMENSION.name: const(len(x))})
         values = {h.data: lower(c) for h, c in zip(holders["x"] + holders["y"], (*x, *y), strict=True)}
         symbols |= {s.name: s for e in (*x, *y) for s in e.free_symbols}
         return lift(substitute(in_coordinates(node, holders), values), symbols)
 
     def _formula(self, x: sp.Expr, y: sp.Expr, d: sp.Expr, known: Known | None) -> sp.Expr:
-        return self.expression.xreplace({X: x, Y: y, DIMENSION: d})
+        return self._expression.xreplace({X: x, Y: y, DIMENSION: d})
 
 
 @dataclass(frozen=True, repr=False)
 class OfCoordinates(Kernel):
-    expression: sp.Expr
-    label: str
-    left: tuple[str, ...]
-    right: tuple[str, ...]
+    _expression: sp.Expr
+    _label: str
+    _left: tuple[str, ...]
+    _right: tuple[str, ...]
 
     def __repr__(self) -> str:
-        return self.label
+        return self._label
 
     @property
     def symmetric(self) -> bool:
         return bool(
-            self._at(*([sp.Symbol(n, real=True) for n in s] for s in (self.right, self.left))) == self.expression
+            self._at(*([sp.Symbol(n, real=True) for n in s] for s in (self._right, self._left))) == self._expression
         )
 
     def _dimensions(self) -> tuple[int, float]:
-        numbers = [name[1:].removeprefix("_") for name in self.left]
+        numbers = [name[1:].removeprefix("_") for name in self._left]
         if len(numbers) > 1 and numbers not in ([str(k + start) for k in range(len(numbers))] for start in (0, 1)):
-            raise InputError(f"The coordinates {', '.join(self.left)} leave gaps. Number them in a row, and use .on().")
+            raise InputError(
+                f"The coordinates {', '.join(self._left)} leave gaps. Number them in a row, and use .on()."
+            )
         return len(numbers), len(numbers)
 
     def _block(self, left: Array, right: Array) -> Array:
-        function = _compiled(self.left + self.right, lower(self.expression), len(self.left))
+        function = _compiled(self._left + self._right, lower(self._expression), len(self._left))
         return _full(function(*left.T[:, :, None], *right.T[:, None, :])[0], left, right)
 
     def _at(self, x: Coordinates, y: Coordinates) -> sp.Expr:
-        values = {sp.Symbol(name, real=True): c for name, c in zip(self.left + self.right, (*x, *y), strict=True)}
-        return self.expression.xreplace({DIMENSION: sp.Integer(len(x)), **values})
+        values = {sp.Symbol(name, real=True): c for name, c in zip(self._left + self._right, (*x, *y), strict=True)}
+        return self._expression.xreplace({DIMENSION: sp.Integer(len(x)), **values})
 
     def _formula(self, x: sp.Expr, y: sp.Expr, d: sp.Expr, known: Known | None) -> sp.Expr:
-        return self._at(*([patch(point, k) for k in range(len(self.left))] for point in (x, y)))
+        return self._at(*([patch(point, k) for k in range(len(self._left))] for point in (x, y)))
 
 
 def _full(values: Any, left: Array, right: Array) -> Array:

@@ -91,13 +91,13 @@ def _read_law(value: Any, role: str) -> Law:
 class Sampled(Kernel):
     """Quasi-Monte Carlo quadrature: the mean over a fixed, evenly spread set of units."""
 
-    activation: Activation
-    weights: Law
-    bias: Law
-    label: str = field(compare=False)
+    _activation: Activation
+    _weights: Law
+    _bias: Law
+    _label: str = field(compare=False)
 
     def __repr__(self) -> str:
-        return self.label
+        return self._label
 
     @property
     def method(self) -> str:
@@ -107,17 +107,19 @@ class Sampled(Kernel):
         total = np.zeros((len(left), len(right)))
         for start in range(0, _UNITS, _UNITS_AT_ONCE):
             cube = _cube(left.shape[1] + 1, start)
-            weights, bias = self.weights.draw(cube[:, 1:]).T, self.bias.draw(cube[:, :1]).T
-            features = self.activation(left @ weights + bias)
-            total += features @ (features if right is left else self.activation(right @ weights + bias)).T
+            weights, bias = self._weights.draw(cube[:, 1:]).T, self._bias.draw(cube[:, :1]).T
+            features = self._activation(left @ weights + bias)
+            total += features @ (features if right is left else self._activation(right @ weights + bias)).T
         return total / _UNITS
 
     def _mean(self, first: sp.Expr, second: sp.Expr, weights: list[sp.Symbol], bias: sp.Symbol) -> sp.Expr:
-        product = self.activation.exact(first + bias) * self.activation.exact(second + bias)
-        return self.weights.mean(self.bias.mean(product, [bias]), weights)
+        product = self._activation.exact(first + bias) * self._activation.exact(second + bias)
+        return self._weights.mean(self._bias.mean(product, [bias]), weights)
 
     def _unused(self, stem: str, *beside: sp.Expr) -> sp.Symbol:
-        return unused_symbol(stem, *beside, *self.weights.parameters, *self.bias.parameters, self.activation.exact(Z))
+        return unused_symbol(
+            stem, *beside, *self._weights.parameters, *self._bias.parameters, self._activation.exact(Z)
+        )
 
     def _at(self, x: Coordinates, y: Coordinates) -> sp.Expr:
         weights = [self._unused(f"w_{k + 1}", *x, *y) for k in range(len(x))]
@@ -127,9 +129,9 @@ class Sampled(Kernel):
         if known is not None:
             reason = f"= {self!r} is the mean of f(x) f(y) over its units f, so c'Kc is a mean square."
             ordered = [
-                law.parameters[0] < law.parameters[1] for law in (self.weights, self.bias) if law.name == "Uniform"
+                law.parameters[0] < law.parameters[1] for law in (self._weights, self._bias) if law.name == "Uniform"
             ]
-            return Features(self, d, reason, (*ordered, sp.S(self.activation.is_tame))).call(x, y, known)
+            return Features(self, d, reason, (*ordered, sp.S(self._activation.is_tame))).call(x, y, known)
         w = self._unused("w", x, y)
         return self._mean(dot(w, x), dot(w, y), [w], self._unused("b", x, y))
 

@@ -53,32 +53,33 @@ def _network(name: str, activation: Any, depth: int, weight_variance: Any, bias_
 
 @dataclass(frozen=True, repr=False)
 class Wide(Kernel):
-    """`first` has the variances of one weight and of the bias at the input; `later`, of a unit's weights in all."""
+    """`_first` has the variances of one weight and of the bias at the input; `_later`, of a unit's weights in all."""
 
-    activation: Activation
-    first: tuple[sp.Expr, sp.Expr]
-    later: tuple[sp.Expr, sp.Expr]
-    depth: int
-    tangent: bool
-    label: str = field(compare=False)
+    _activation: Activation
+    _first: tuple[sp.Expr, sp.Expr]
+    _later: tuple[sp.Expr, sp.Expr]
+    _depth: int
+    _tangent: bool
+    _label: str = field(compare=False)
 
     def __repr__(self) -> str:
-        return self.label
+        return self._label
 
     def _repr_latex_(self) -> str | None:
         """Written out, a deep kernel would fill pages, so it shows as the recursion that defines it."""
-        if self.depth == 1:
+        if self._depth == 1:
             return super()._repr_latex_()
-        (first, bias), weight = map(tex, self.first), self.later[0]
-        times, plus = "" if weight == 1 else rf"{tex(weight)} \,", "" if self.first[1] == 0 else f" + {bias}"
+        (first, bias), weight = map(tex, self._first), self._later[0]
+        times, plus = "" if weight == 1 else rf"{tex(weight)} \,", "" if self._first[1] == 0 else f" + {bias}"
         times = rf"\left({tex(weight)}\right)" if weight.is_Add else times
+        letter = "Theta" if self._tangent else "Sigma"
         rows = [
-            rf"K = \{'Theta' if self.tangent else 'Sigma'}_{{{self.depth}}}, \quad g(z) = {tex(self.activation.node)}",
+            rf"K = \{letter}_{{{self._depth}}}, \quad g(z) = {tex(self._activation.node)}",
             rf"\Sigma_0 = \left({first}\right) \langle x, y \rangle{plus}",
             rf"\Sigma_{{l+1}} = {times}\mathbb{{E}}[g(u) g(v)]{plus}, \quad (u, v) \sim \mathcal{{N}}(0, \Sigma_l)",
             rf"\Theta_0 = \Sigma_0, \quad \Theta_{{l+1}} = \Sigma_{{l+1}} + {times}\mathbb{{E}}[g'(u) g'(v)] \Theta_l",
         ]
-        return lines(*rows[: 3 + self.tangent])
+        return lines(*rows[: 3 + self._tangent])
 
     @property
     def method(self) -> str:
@@ -86,22 +87,22 @@ class Wide(Kernel):
 
     @property
     def _activations(self) -> tuple[Activation, ...]:
-        return (self.activation, self.activation.derivative) if self.tangent else (self.activation,)
+        return (self._activation, self._activation.derivative) if self._tangent else (self._activation,)
 
     def _is_isotropic(self) -> bool:
         return True
 
     def _block(self, left: Array, right: Array) -> Array:
-        scale, offset = (np.sqrt(number_of(v.subs(DIMENSION, left.shape[1]))) for v in self.first)
-        weight, bias = map(number_of, self.later)
+        scale, offset = (np.sqrt(number_of(v.subs(DIMENSION, left.shape[1]))) for v in self._first)
+        weight, bias = map(number_of, self._later)
         u, v = (np.hstack([scale * points, np.full((len(points), 1), offset)]) for points in (left, right))
         p, q, theta = norms(u), norms(v), angle_block(u, v)
         dual, *slopes = map(dual_of, self._activations)
-        kernel = u @ v.T if self.tangent else theta
-        for layer in range(self.depth):
+        kernel = u @ v.T if self._tangent else theta
+        for layer in range(self._depth):
             covariance = weight * dual.pair(p, q, theta) + bias
-            kernel = covariance + weight * slopes[0].pair(p, q, theta) * kernel if self.tangent else covariance
-            if layer < self.depth - 1:
+            kernel = covariance + weight * slopes[0].pair(p, q, theta) * kernel if self._tangent else covariance
+            if layer < self._depth - 1:
                 p_next, q_next = (np.sqrt(weight * dual.square(sd) + bias) for sd in (p, q))
                 p, q, theta = (
                     p_next,
@@ -111,21 +112,21 @@ class Wide(Kernel):
         return kernel
 
     def _through_layers(self, p: sp.Expr, q: sp.Expr, covariance: sp.Expr, theta: sp.Expr | None = None) -> sp.Expr:
-        require("expansion_terms", _GROWTH_A_LAYER**self.depth, f"A written formula for {self.depth} layers")
-        weight, bias = self.later
+        require("expansion_terms", _GROWTH_A_LAYER**self._depth, f"A written formula for {self._depth} layers")
+        weight, bias = self._later
         dual, *slopes = map(dual_of, self._activations)
         kernel = covariance
-        for _ in range(self.depth):
+        for _ in range(self._depth):
             if theta is None:
                 theta = sp.S.Zero if 0 in (p, q) else sp.acos(covariance / (p * q))
             covariance = weight * dual.exact(p, q, theta) + bias
-            kernel = covariance + weight * slopes[0].exact(p, q, theta) * kernel if self.tangent else covariance
+            kernel = covariance + weight * slopes[0].exact(p, q, theta) * kernel if self._tangent else covariance
             p, q = (sp.sqrt(weight * dual.exact(sd, sd, sp.S.Zero) + bias) for sd in (p, q))
             theta = None
-        return sp.expand(kernel) if self.depth == 1 and kernel.is_number else kernel
+        return sp.expand(kernel) if self._depth == 1 and kernel.is_number else kernel
 
     def _at(self, x: Coordinates, y: Coordinates) -> sp.Expr:
-        weight, bias = (v.subs(DIMENSION, len(x)) for v in self.first)
+        weight, bias = (v.subs(DIMENSION, len(x)) for v in self._first)
         a, b, covariance = (weight * inner_product(*pair) + bias for pair in ((x, x), (y, y), (x, y)))
 
         def cases(variance: sp.Expr) -> list[tuple[sp.Expr, sp.Basic]]:
@@ -145,14 +146,14 @@ class Wide(Kernel):
 
     def _formula(self, x: sp.Expr, y: sp.Expr, d: sp.Expr, known: Known | None) -> sp.Expr:
         if known is not None:
-            feature = "gradient" if self.tangent else "unit"
+            feature = "gradient" if self._tangent else "unit"
             reason = (
                 f"= {self!r} is the mean of f(x) f(y) over random features f, its {feature}s, so c'Kc is a mean square."
             )
-            signs = [sp.Ge(v.subs(DIMENSION, 1), 0) for v in (*self.first, *self.later)]
+            signs = [sp.Ge(v.subs(DIMENSION, 1), 0) for v in (*self._first, *self._later)]
             finite = all(g.is_tame or dual_of(g).formula is not None for g in self._activations)
             return Features(self, d, reason, (*signs, sp.S(finite))).call(x, y, known)
-        weight, bias = (v.subs(DIMENSION, d) for v in self.first)
+        weight, bias = (v.subs(DIMENSION, d) for v in self._first)
         if bias == 0:
             return self._through_layers(
                 sp.sqrt(weight) * norm(x), sp.sqrt(weight) * norm(y), weight * dot(x, y), angle(x, y)

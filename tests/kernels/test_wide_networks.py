@@ -183,7 +183,7 @@ def test_a_formula_stays_short_and_keeps_its_parameters():
         (lambda: kernels.from_activation("relu", bias=hsym.Sphere()), "or None"),
         (lambda: kernels.from_activation("a*relu(z)")([[1]]), "needs numbers"),
         (lambda: Quadrature(read_activation("exp(z^2)")).square(np.ones(1)), "Quadrature fails"),
-        (lambda: kernels.nngp("relu", depth=0), "1 or more"),
+        (lambda: kernels.nngp("relu", depth=0), "at least 1"),
         (lambda: kernels.sign(radius=0), "positive"),
     ],
 )

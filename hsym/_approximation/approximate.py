@@ -92,7 +92,7 @@ def approximate(
     if products not in ("squares", "log-exp"):
         raise InputError(f"Unknown products {products!r}. Use 'squares' or 'log-exp'.")
     max_units = whole_number(max_units, "max_units")
-    root, names = read_function(function, let)
+    root, names = read_function(function, box, let)
     require_explicit(root)
     region = read_box(box, names)
     allowed = enclose_constant(read_constant(tolerance, "the tolerance")).lo

@@ -42,14 +42,14 @@ class Box:
         return tuple(compare("le", *pair) for pair in pairs)
 
 
-def read_function(function: Any, let: Iterable[str]) -> tuple[Node, list[str]]:
+def read_function(function: Any, box: Any, let: Iterable[str]) -> tuple[Node, list[str]]:
     """An expression and its variables in order of name, or a network's one output and its inputs x1, x2, ..."""
     if not isinstance(function, Network):
         root = fold(expression_of(function, let))
         return root, variables(root)
     if function.outputs != 1 or function.parameters:
         raise InputError("Give a network with one output and numeric weights: see net.output and net.subs.")
-    names = [f"x{k + 1}" for k in range(function.inputs)]
+    names = boxes.input_names(box, [f"x{k + 1}" for k in range(function.inputs)])
     return fold(function._lower([var(name) for name in names])[0]), names
 
 

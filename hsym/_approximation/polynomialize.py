@@ -62,7 +62,7 @@ def polynomialize(function: Any, box: Any, *, order: int, let: Iterable[str] = (
     <Polynomial in x, y: degree at most 16, error at most 39/64>
     """
     order = read_order(order)
-    root, names = read_function(function, let)
+    root, names = read_function(function, box, let)
     sides = read_box(box, names).sides
     images: dict[Node, _Image] = {}
     nodes = topological(root, stop=lambda n: not free_names(n))

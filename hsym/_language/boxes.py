@@ -59,6 +59,12 @@ def names_in(box: Any, known: Sequence[str] = ()) -> list[str]:
     return [key if key in known else name_of(key) for key in box] if isinstance(box, Mapping) else []
 
 
+def input_names(box: Any, usual: Sequence[str]) -> list[str]:
+    """A network's inputs have `usual` names. A dict with other names, one for each input, renames them in its order."""
+    named = names_in(box, usual)
+    return named if len(set(named)) == len(usual) and set(named) != set(usual) else list(usual)
+
+
 def name_of(key: Any) -> str:
     """The graph's name for a symbol, or for text that spells a variable. Any other key is a label as it stands."""
     if isinstance(key, str) and key.isascii() and key.isalnum():

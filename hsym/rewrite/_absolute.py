@@ -10,6 +10,7 @@ from hsym._core.errors import InputError
 from hsym._core.graph import Node, affine, as_node, compare, make, var
 from hsym._core.problem import DEFAULT_TIMEOUT
 from hsym._core.walk import substitute, transform
+from hsym._language.boxes import input_names
 from hsym.networks._graphs import linear_over, node_of
 from hsym.networks._layers import Affine, Units, slot
 from hsym.networks._network import Network
@@ -28,6 +29,8 @@ def ramps_to_abs(function: Any, box: Any, *, timeout: float | None = DEFAULT_TIM
     and each ramp becomes three units. `box` is a list of (lower, upper) for the inputs, or a dict by name.
     """
     subject = Subject.read(function)
+    if isinstance(function, Network):
+        subject = Subject.read(function, input_names(box, subject.names))
     ranges = subject.read_box(box)
     if isinstance(subject.source, Network):
         new: Network | Node

@@ -54,3 +54,11 @@ def test_every_call_sees_the_same_box(function, box):
 def test_every_call_refuses_alike(call, box, words):
     with pytest.raises(hsym.InputError, match=words):
         CALLS[call]("relu(x)", box)
+
+
+def test_a_dict_names_the_inputs_of_a_network_in_its_order():
+    net, box = hsym.Network.dense([[[1, 0]], [[1]]]), {"v": (-1, 2), "u": (5, 7)}
+    assert hsym.regions(net, box).extrema().max == 2
+    assert [str(name) for name in hsym.approximate(net, box).variables] == ["v", "u"]
+    form, verdict = hsym.rewrite.ramps_to_abs(net, box)
+    assert verdict and form(2, 5) == (2,) and form(-1, 7) == (0,)

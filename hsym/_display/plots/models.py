@@ -22,6 +22,7 @@ from hsym._display.plots.sheets import draw_field
 from hsym._display.plots.style import GREY
 from hsym._display.plots.tracing import Array, Trace, sample, trace
 from hsym._display.plots.windows import estimated_regions, require_few
+from hsym._language.boxes import input_names
 from hsym._numeric.compile import compile_nodes
 from hsym._splines.regions import regions
 from hsym._splines.regions.reading import NotLinear
@@ -51,8 +52,7 @@ def draw_network(request: Request, net: Network, through: Any = None) -> None:
             f"The network has {net.inputs} inputs, and a figure has room for two. Draw it on a line or a plane: "
             "through=[a, b, c] in Python, or --through FILE on the command line."
         )
-    names = list(("xy" if through is None else "st")[: net.inputs])
-    names = request.named if len(request.named) == net.inputs and set(request.named) != set(names) else names
+    names = input_names(request.box, list(("xy" if through is None else "st")[: net.inputs]))
     if request.kind is None:
         request.kind = "decisions" if net.inputs == 2 and net.outputs > 1 else "function"
     wants_cells = request.kind in ("regions", "decisions")

@@ -36,16 +36,14 @@ def regions(
     >>> len(regions("|x - 1/4| + |y - 1/8|", box=[(-1, 1), (-1, 1)]))
     4
     """
-    from hsym._language.boxes import listed_ranges, names_in
+    from hsym._language.boxes import input_names, listed_ranges, names_in
     from hsym.networks import Network
 
     check_executor(executor)
     symbols: dict[str, Any] = {}
     if isinstance(function, Network):
         _check_inputs(function.inputs)
-        usual = list("xyzw"[: function.inputs])
-        given = names_in(box) or usual
-        names = usual if set(given) == set(usual) or len(given) != len(usual) else given
+        names = input_names(box, list("xyzw"[: function.inputs]))
         ends = _read_box(box, names)
         stages = network_stages(function, ends)
     else:

@@ -17,9 +17,11 @@ import subprocess
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from types import FrameType
 from typing import IO, Any, TypeVar
 
 from hsym._core.deadline import Deadline, OutOfTime
@@ -184,8 +186,10 @@ def _interrupted_after(seconds: float) -> Iterator[None]:
         signal.setitimer(signal.ITIMER_REAL, outer and max(0.01, outer - (time.monotonic() - started)), 0.1)
 
 
-def _interrupt(*_: object) -> None:
-    raise OutOfTime
+def _interrupt(_: int, frame: FrameType | None) -> None:
+    # An import that is cut short would leave a library half loaded for later jobs. The timer comes again.
+    if not any("importlib._bootstrap" in f.f_code.co_filename for f, _ in traceback.walk_stack(frame)):
+        raise OutOfTime
 
 
 def _report_unraisable(lost: Any) -> None:

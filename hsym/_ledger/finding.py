@@ -9,6 +9,7 @@ from typing import Any
 from hsym._core.problem import merge_trusts
 from hsym._ledger.claim import Check, Entry
 from hsym._results import Verdict
+from hsym._results.text import shorten
 
 SETTLED = ("proved", "corrected", "qualified", "cited", "empirical")
 GENERAL = "general"
@@ -46,7 +47,11 @@ class Finding:
         failing = next((check for check in self.run.checks if check.role == "printed" and check.holds is False), None)
         if failing is None:
             return ""
-        return failing.note if failing.denied and failing.note else _explain(failing)
+        if failing.denied or not isinstance(failing.result, Verdict):
+            return failing.note or _explain(failing)
+        # The witness is in the formal statement's variables, which the printed one need not have.
+        formal = shorten(failing.result._headline, 300)
+        return f"{_explain(failing)} (Checked as: {formal})" if failing.result._question else _explain(failing)
 
     def to_json(self) -> dict[str, Any]:
         entry, failing = self.entry, self.counterexample

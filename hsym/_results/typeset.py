@@ -34,7 +34,7 @@ class Piece(NamedTuple):
 
 def _fenced(inner: str, left: str = "(", right: str = ")") -> str:
     # TeX can break a line inside plain brackets, and not inside \left and \right.
-    tall = re.search(r"\\(frac|int|sum|prod|begin|left|lvert)", inner) and len(inner) < 200
+    tall = re.search(r"\\(frac|int|sum|prod|begin|left|lvert)", inner) and (len(inner) < 200 or "\\begin" in inner)
     if left == "|":
         return f"\\left|{inner}\\right|" if tall else f"\\lvert {inner}\\rvert "
     return f"\\left{left}{inner}\\right{right}" if tall else f"{left}{inner}{right}"

@@ -73,3 +73,12 @@ def test_a_script_without_a_main_guard_runs_once(tmp_path):
     (tmp_path / "script.py").write_text("import hsym\nprint('start')\nprint(hsym.prove('x^2 + 1 >= 2*x').status)\n")
     done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True, check=True)
     assert (done.stdout, done.stderr) == ("start\nproved\n", "")
+
+
+def test_an_import_is_never_cut_short(tmp_path, monkeypatch):
+    (tmp_path / "slow_to_import.py").write_text(
+        "import os, pathlib, signal\nos.kill(os.getpid(), signal.SIGALRM)\npathlib.Path(__file__ + '.done').touch()\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    assert worker.run(lambda deadline: __import__("slow_to_import").__name__, 30, []) == "slow_to_import"
+    assert (tmp_path / "slow_to_import.py.done").exists()

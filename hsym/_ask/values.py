@@ -14,8 +14,9 @@ from hsym._core.deadline import Deadline
 from hsym._core.errors import InputError
 from hsym._core.graph import INFINITY, MINUS_INFINITY, Node, all_of, var
 from hsym._core.problem import DEFAULT_TIMEOUT, ClosedForm, Problem, Range, merge_trusts
-from hsym._core.walk import operators
+from hsym._core.walk import free_names, operators, substitute
 from hsym._language.reading import read_expression
+from hsym._language.scope import Scope
 from hsym._logic.closing import has_binder
 from hsym._prover.decide import example, implied
 from hsym._results.values import Bounds, Derivation
@@ -37,8 +38,9 @@ def derive(
     pi**2*Abs(x)/2
     """
     started = time.monotonic()
-    question, _ = ask(expression, given, let, networks, claim=False)
-    return Derivation(_within(partial(_derive, question.problem), timeout, started, _no_form), question)
+    question, scope = ask(expression, given, let, networks, claim=False)
+    job = partial(_derive_and_restate, question.problem, _gaussian_candidates(scope), _defined_names(scope))
+    return Derivation(_within(job, timeout, started, _no_form), question)
 
 
 def series(
@@ -102,6 +104,28 @@ def _derive(problem: Problem, deadline: Deadline) -> ClosedForm:
 
     example(problem, deadline.share(0.2))
     return derive(problem, deadline)
+
+
+def _defined_names(scope: Scope) -> frozenset[str]:
+    return frozenset(head.data for head, _ in scope.definitions_shown())
+
+
+def _gaussian_candidates(scope: Scope) -> dict[str, Node]:
+    """The user's functions of one variable, at z, that may be the normal distribution function or density."""
+    candidates = {}
+    for head, body in scope.definitions_shown():
+        is_unary = [a.op for a in head.args] == ["var"] and free_names(body) == free_names(head)
+        if is_unary and not operators(body).isdisjoint({"erf", "exp", "foreign"}):
+            candidates[head.data] = substitute(body, {head.args[0].data: var("z")})
+    return {name: body for name, body in candidates.items() if "call" not in operators(body)}
+
+
+def _derive_and_restate(
+    problem: Problem, functions: Mapping[str, Node], taken: frozenset[str], deadline: Deadline
+) -> ClosedForm:
+    from hsym._calculus.restate import restated
+
+    return restated(_derive(problem, deadline), problem, functions, taken, deadline.share(0.3, 3))
 
 
 def _series(problem: Problem, name: str, point: Node, order: int, deadline: Deadline) -> ClosedForm:

@@ -83,6 +83,13 @@ class Outcome:
     certificate: dict[str, Any] | None = None
 
 
+class Restated(NamedTuple):
+    """A value written with named functions, and the head and body of each. Only for display."""
+
+    value: Node
+    definitions: tuple[tuple[Node, Node], ...]
+
+
 @dataclass(frozen=True)
 class ClosedForm:
     """The answer to `derive`: `value` is right wherever the hypotheses and `conditions` hold.
@@ -96,6 +103,7 @@ class ClosedForm:
     reason: str = ""
     steps: tuple[Step, ...] = ()
     divergent: bool = False
+    restated: Restated | None = None
 
 
 @dataclass(frozen=True)

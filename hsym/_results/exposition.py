@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from hsym._core.errors import HsymError
@@ -108,12 +108,18 @@ def _of_derivation(derivation: Derivation) -> Exposition:
         gist = formula(subject)
         opening = "This has no finite value:" if form.divergent else "No closed form was found for"
         return Exposition("divergent" if form.divergent else "unknown", [[opening], Math(gist)], argument, gist)
-    value = form.value
+    value, question = form.value, derivation._question
+    if form.restated:
+        wording = _wording(question)
+        defined = {head.data for head, _ in wording.definitions}
+        added = [(head, body) for head, body in form.restated.definitions if head.data not in defined]
+        question = replace(question, wording=replace(wording, definitions=(*wording.definitions, *added)))
+        value = form.restated.value
     if derivation._remainder is not None:
         terms, constant = linear_form(value)
         ordered = [(c, term) for term, c in reversed(terms.items())]
         value = affine([*ordered, (1, make("call", derivation._remainder, data="O"))], constant)
-    statement, gist = _statement(derivation._question, make("eq", subject, value), form.conditions)
+    statement, gist = _statement(question, make("eq", subject, value), form.conditions)
     return Exposition("derived", statement, argument, gist)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import itertools
+import time
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 
@@ -20,6 +21,7 @@ from hsym._calculus.rotation import chained
 from hsym._calculus.simplify import expression_of, prune, simplify, surely
 from hsym._calculus.symmetry import SWITCHES, free_angle, rotated, with_parts_named, within_one_turn
 from hsym._calculus.terms import Expr, Unsolved
+from hsym._calculus.veto import veto
 from hsym._core.deadline import Deadline, OutOfTime
 from hsym._core.definedness import domain, truth
 from hsym._core.graph import (
@@ -52,6 +54,7 @@ from hsym._prover.integers import is_whole
 _CONTINUOUS = frozenset({"const", "var", "pi", "affine", "mul", "ipow", "abs", "relu", "max", "min"})
 _LARGEST_SIMPLIFIED = 1500
 _MOST_ROWS = 16
+_VETO_SHARE, _LONGEST_VETO = 0.05, 1.5
 
 
 def derive(problem: Problem, deadline: Deadline) -> ClosedForm:
@@ -110,6 +113,8 @@ class Deriver:
         self._subject = localised(problem.subject)
         self._failures: list[ClosedForm] = []
         self._assume_ranges(self._subject)
+        self._integrals = {n for n in topological(self._subject) if n.op == "integral" and free_names(n) <= self._free}
+        self._veto_seconds = min(_VETO_SHARE * deadline.remaining, _LONGEST_VETO)
 
     def _assume_ranges(self, subject: Node) -> None:
         """A closed form for a sum is one for whole ends that are in order, and the conditions say so."""
@@ -151,7 +156,15 @@ class Deriver:
                     image[node] = turned
                 elif new.op in BINDERS and free_names(new) <= known:
                     image[node] = self._close_binder(new, case)
+                if node in self._integrals:
+                    self._veto(node, image[node], case)
         return image[root]
+
+    def _veto(self, integral: Node, value: Node, case: Parameters) -> None:
+        """All the integrals of a question share one allowance of time."""
+        started = time.monotonic()
+        veto(integral, value, case, self.work.deadline.share(0.2, self._veto_seconds))
+        self._veto_seconds -= time.monotonic() - started
 
     def _close_branches(self, node: Node, case: Parameters) -> Node:
         if BINDERS.isdisjoint(operators(node)):

@@ -8,8 +8,9 @@ from hsym._calculus.case import Body, Case, Undefined
 from hsym._calculus.derivatives import expand_derivative
 from hsym._calculus.evaluate import Evaluator
 from hsym._calculus.integrals import End, integrate
-from hsym._calculus.interchange import limit_inside
+from hsym._calculus.interchange import limits_inside, riemann_integral
 from hsym._calculus.limits import one_sided, two_sided
+from hsym._calculus.parameters import Parameters
 from hsym._calculus.sums import extreme, multiplication, summation
 from hsym._calculus.terms import Expr, Unsolved
 from hsym._core.graph import Node
@@ -42,12 +43,25 @@ class Calculator(Evaluator):
                 return two_sided(body, point, self.case)
             return one_sided(body, point, 1 if node.data == "+" else -1, self.case)
         except Unsolved:
-            if (found := limit_inside(node)) is not None:
-                with contextlib.suppress(Undefined):
-                    self.value(found[1])
-                    self.case.work.notes["The limit passes under the integral, by dominated convergence."] = None
-                    return self.value(found[0])
+            if (value := self._limit_as_integral(node)) is not None:
+                return value
             raise
+
+    def _limit_as_integral(self, node: Node) -> Expr | None:
+        notes = self.case.work.notes
+        for inside, dominating in limits_inside(node):
+            with contextlib.suppress(Undefined, Unsolved):
+                for part in dominating:
+                    self.value(part)
+                value = self.value(inside)
+                notes["The limit passes under the integral, by dominated convergence."] = None
+                return value
+        if isinstance(self.case, Parameters) and not self.bound:
+            with contextlib.suppress(Undefined):
+                if (integral := riemann_integral(node, self.case)) is not None:
+                    notes["The limit runs over whole numbers, and is that of a Riemann sum."] = None
+                    return self.value(integral)
+        return None
 
     def _end(self, node: Node) -> End:
         return int(node.data) if node.op == "inf" else self.value(node)

@@ -12,7 +12,22 @@ from hsym._calculus.case import Body, Case
 from hsym._calculus.factoring import normal, reciprocal
 from hsym._calculus.shapes import common_slope
 from hsym._calculus.sweep import Piece
-from hsym._calculus.terms import HALF, ONE, OVER_PI, PI, ZERO, Expr, all_atoms, coefficients, depends, linear, split_by
+from hsym._calculus.terms import (
+    HALF,
+    ONE,
+    OVER_PI,
+    PI,
+    ROOT_PI,
+    ZERO,
+    Atom,
+    Expr,
+    all_atoms,
+    coefficients,
+    depends,
+    linear,
+    split_by,
+    total,
+)
 from hsym._calculus.waves import WAVES
 
 
@@ -22,10 +37,20 @@ class Change:
     old: Body  # x, in terms of t
 
 
-def changes(f: Expr, piece: Piece) -> Iterator[Change]:
+@dataclass(frozen=True)
+class Absorbed:
+    """A change whose inverse is not needed, since the integrand is a function of t times the derivative of t."""
+
+    new: Expr
+    integrand: Body  # in terms of t
+
+
+def changes(f: Expr, piece: Piece) -> Iterator[Change | Absorbed]:
     x, outer = piece.x, piece.outer
     atoms = [a for a in all_atoms(f) if depends(a, x)]
     powers = [power for e in (f, *(u for a in atoms for u in a.args)) for m in split_by(e, x) for power in m]
+    if len(erfs := [a for a in atoms if a.op == "erf"]) == 1 and (absorbed := _through_erf(f, erfs[0], piece)):
+        yield absorbed
     if (slope := common_slope(f, x, WAVES, outer)) is not None:
         wave = next(a for a in atoms if a.op in WAVES)
         line = linear(wave.arg, x)
@@ -46,8 +71,11 @@ def changes(f: Expr, piece: Piece) -> Iterator[Change]:
         if (line := linear(base, x)) and not outer.is_zero(line[0]):
             yield _root_of_line(line, degree, piece)
             break
-    if (slope := common_slope(f, x, ("exp",), outer)) is not None and not any(a is x for a in f.atoms):
-        yield Change(fn.exp(slope * x.expr, piece), lambda case, t: fn.log(t, case) * reciprocal(slope))
+    if not any(a is x for a in f.atoms):
+        # The exponential in a denominator may serve where another, of an unrelated rate, stands beside it.
+        sources = (f, total(a.expr for a in atoms if a.op == "base"))
+        slopes = [common_slope(source, x, ("exp",), outer) for source in sources]
+        yield from (_exponential(slope, piece) for slope in dict.fromkeys(slopes) if slope is not None)
     if any(a.op == "log" for a in atoms) and (x, -1) in powers and piece.sign(x.expr) > 0:
         yield _log_of_line((ONE, ZERO), fn.log(x.expr, piece))
     for a in atoms:
@@ -60,6 +88,24 @@ def changes(f: Expr, piece: Piece) -> Iterator[Change]:
         yield Change((x.expr * side) ** degree, lambda case, t: fn.power(t, Fraction(1, degree), case) * side)
     if any(dict(m).get(x, 0) < 0 for a in atoms for u in a.args for m in u.terms):
         yield Change(fn.inverse(x.expr, piece), lambda case, t: fn.inverse(t, case))
+
+
+def _exponential(slope: Expr, piece: Piece) -> Change:
+    return Change(fn.exp(slope * piece.x.expr, piece), lambda case, t: fn.log(t, case) * reciprocal(slope))
+
+
+def _through_erf(f: Expr, erf: Atom, piece: Piece) -> Absorbed | None:
+    """The normal distribution function as the variable, for a function of it times its density."""
+    x, line = piece.x, linear(erf.arg, piece.x)
+    if line is None or piece.outer.is_zero(line[0]):
+        return None
+    g = f * fn.exp(normal(erf.arg**2), piece) * ROOT_PI * reciprocal(line[0])
+    pending = list(g.atoms)
+    for a in pending:
+        if a is x:
+            return None
+        pending += [] if a is erf else [b for u in a.args for b in u.atoms]
+    return Absorbed((1 + erf.expr) / 2, lambda case, t: fn.substitute(g, x, t * 2 - 1, case, through=erf))
 
 
 def _root_of_line(line: tuple[Expr, Expr], degree: int, piece: Piece) -> Change:

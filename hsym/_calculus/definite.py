@@ -22,6 +22,7 @@ from hsym._calculus.terms import (
     Unsolved,
     as_expr,
     coefficients,
+    depends,
     linear,
     split_by,
     total,
@@ -99,6 +100,8 @@ class Gaussian:
 def classical(f: Expr, piece: Piece) -> Expr | None:
     """The integral of `f` over the piece, if a linear change of variable makes it a gamma, beta or Dirichlet one."""
     outer, x = piece.outer, piece.x
+    if any(a.op == "base" and any(b.op == "exp" and depends(b, x) for b in a.arg.atoms) for a in f.atoms):
+        return None  # before the piece is cut at 0, since a change of variable may need the whole line
     if (piece.left is None and piece.right is None) or (
         piece.left is not None and piece.right is not None and not normal(piece.left + piece.right)
     ):

@@ -304,12 +304,16 @@ def apply(a: Atom, args: list[Expr], case: Case) -> Expr:
     raise Unsolved(f"nothing is known about {getattr(a.data, '__name__', a.op)}")
 
 
-def substitute(e: Expr, x: Atom, value: Expr, case: Case) -> Expr:
-    """`e` at x = value. Raises `Undefined` unless every atom is defined there, and so continuous."""
+def substitute(e: Expr, x: Atom, value: Expr, case: Case, *, through: Atom | None = None) -> Expr:
+    """`e` at x = value. Raises `Undefined` unless every atom is defined there, and so continuous.
+
+    If `e` depends on x only `through` one atom, the value is that atom's.
+    """
+    replaced = through or x
 
     @functools.cache
     def of_power(a: Atom, k: Rational) -> Expr:
-        inner = value if a is x else of(a.arg) if a.op == "base" else apply(a, [of(u) for u in a.args], case)
+        inner = value if a is replaced else of(a.arg) if a.op == "base" else apply(a, [of(u) for u in a.args], case)
         return power(inner, k, case)
 
     @functools.cache

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from hsym._calculus import elementary as fn
 from hsym._calculus.antiderivative import antiderivative
 from hsym._calculus.case import Body, Case, Divergent, NeedsWhole, Undefined
-from hsym._calculus.changes import Change, changes
+from hsym._calculus.changes import Absorbed, Change, changes
 from hsym._calculus.definite import Gaussian, classical
 from hsym._calculus.factoring import has_denominator, normal
 from hsym._calculus.fallback import sympy_antiderivative
@@ -189,7 +189,7 @@ class _Integral:
                 return self._changed(f, change, piece)
         return None
 
-    def _changed(self, f: Expr, change: Change, piece: Piece) -> Expr:
+    def _changed(self, f: Expr, change: Change | Absorbed, piece: Piece) -> Expr:
         ends: list[End] = []
         for end, side in _ends(piece):
             try:
@@ -198,6 +198,8 @@ class _Integral:
                 ends.append(infinite.direction)
 
         def body(inner: Case, t: Expr) -> Expr:
+            if isinstance(change, Absorbed):
+                return change.integrand(inner, t)
             old = change.old(inner, t)
             return fn.substitute(f, piece.x, old, inner) * fn.diff(old, piece.x, inner)
 

@@ -1,34 +1,138 @@
-"""Moves a limit inside an integral, where dominated convergence allows it."""
+"""Limits that become integrals: by dominated convergence, and as Riemann sums."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
+from hsym._calculus.factoring import vanishes
+from hsym._calculus.parameters import Parameters
 from hsym._calculus.rotation import factors_of
+from hsym._calculus.simplify import expression_of, surely
 from hsym._core.definedness import domain
-from hsym._core.graph import BINDERS, Node, make, mul, topological
-from hsym._core.walk import free_names, operators
+from hsym._core.graph import (
+    BINDERS,
+    INFINITY,
+    ONE,
+    SMOOTH,
+    ZERO,
+    Node,
+    add,
+    affine,
+    compare,
+    const,
+    make,
+    mul,
+    topological,
+)
+from hsym._core.walk import free_names, linear_form, operators, substitute
 
-_BOUNDED = frozenset({"tanh", "sigmoid", "erf", "atan", "sin", "cos", "sign", "step"})
+_BOUNDED = frozenset({"tanh", "sigmoid", "erf", "atan", "sin", "cos", "sign", "step"})  # by 2
+_THROUGH_ZERO = frozenset({"tanh", "erf", "atan", "sin"})  # also bounded by twice their argument
 _KEEP_BOUNDED = frozenset({"const", "pi", "affine", "mul", "max", "min", "relu", "abs", "exp"})
+_CONTINUOUS = SMOOTH | _KEEP_BOUNDED | {"var", "div", "ipow", "pow"}  # where they are defined, but for 0^0
+
+Growth = tuple[Node, int]  # (c, d) for something no larger than c*(1 + |z|)^d, with c free of z
 
 
-def limit_inside(limit: Node) -> tuple[Node, Node] | None:
-    """For the limit of an integral of weight * bounded: the integral of the limit, and that of |weight|.
+def limits_inside(limit: Node) -> Iterator[tuple[Node, list[Node]]]:
+    """For the limit of an integral: the integral of the limit, and what must be finite for it to be dominated.
 
-    The first equals `limit` wherever both have a value.
+    The first equals `limit` wherever all of them have a value.
     """
-    integral, x, point = limit.args
-    if integral.op != "integral" or any(x.data in free_names(end) for end in integral.args[2:]):
-        return None
-    body, *rest = integral.args
-    moving = [f for f in factors_of(body) if x.data in free_names(f)]
-    if rest[0].data in free_names(point) or not all(map(_is_bounded, moving)):
-        return None
-    weight = mul(*(f for f in factors_of(body) if f not in moving))
-    inner = make("limit", mul(*moving), x, point, data=limit.data)
-    return make("integral", weight * inner, *rest), make("integral", make("abs", weight), *rest)
+    expression, x, point = limit.args
+    integrals = [f for f in _split_product(expression) if f.op == "integral"]
+    if len(integrals) != 1 or any(x.data in free_names(end) for end in integrals[0].args[2:]):
+        return
+    body, z, *ends = integrals[0].args
+    outside = _factors_beside(expression, integrals[0])
+    if z.data in free_names(point) or any(z.data in free_names(f) for f in outside):
+        return
+    factors = [*outside, *_split_product(body)]
+    moving = mul(*(f for f in factors if x.data in free_names(f)))
+    weight = mul(*(f for f in factors if x.data not in free_names(f)))
+    if not BINDERS.isdisjoint(operators(moving)):
+        return
+    inside = make("integral", weight * make("limit", moving, x, point, data=limit.data), z, *ends)
+    if _is_bounded(moving):
+        yield inside, [make("integral", make("abs", weight), z, *ends)]
+    for growth in dict.fromkeys(_growth(moving, z, near_zero=near_zero) for near_zero in (False, True)):
+        if growth is not None:
+            majorant = make("integral", make("abs", weight) * (1 + make("abs", z)) ** growth[1], z, *ends)
+            yield inside, [make("limit", growth[0], x, point, data=limit.data), majorant]
+
+
+def _factors_beside(product: Node, one: Node) -> list[Node]:
+    factors = _split_product(product)
+    factors.remove(one)
+    return factors
 
 
 def _is_bounded(node: Node) -> bool:
     outside = topological(node, stop=lambda n: n.op in _BOUNDED)
     plain = all(n.op in _BOUNDED | _KEEP_BOUNDED or (n.op == "ipow" and n.data >= 0) for n in outside)
-    return plain and BINDERS.isdisjoint(operators(node)) and not free_names(domain(node))
+    return plain and not free_names(domain(node))
+
+
+def _growth(root: Node, z: Node, *, near_zero: bool) -> Growth | None:
+    """A polynomial bound in z. Wherever its factor is defined, so is `root`, for all z."""
+    bounds: dict[Node, Growth] = {z: (ONE, 1)}
+    for node in topological(root, stop=lambda n: z.data not in free_names(n)):
+        if z.data not in free_names(node):
+            bounds[node] = make("abs", node), 0
+        elif node is not z:
+            sizes, degrees = zip(*(bounds[a] for a in node.args), strict=True)
+            match node.op:
+                case "affine":
+                    scaled = zip(map(abs, node.data[0]), sizes, strict=True)
+                    bounds[node] = affine(scaled, abs(node.data[1])), max(degrees)
+                case "max" | "min" | "relu" | "abs":
+                    bounds[node] = add(*sizes), max(degrees)
+                case "mul":
+                    bounds[node] = mul(*sizes), sum(degrees)
+                case "div" if z.data not in free_names(node.args[1]):
+                    bounds[node] = sizes[0] / sizes[1], degrees[0]
+                case "ipow" if node.data > 0:
+                    bounds[node] = sizes[0] ** node.data, degrees[0] * node.data
+                case "softplus":
+                    bounds[node] = sizes[0] + 1, degrees[0]
+                case op if op in _THROUGH_ZERO and near_zero:
+                    bounds[node] = 2 * sizes[0], degrees[0]
+                case op if op in _BOUNDED:
+                    bounds[node] = const(2) + 0 * sizes[0], 0  # undefined wherever the argument may be
+                case _:
+                    return None
+    return bounds[root]
+
+
+def riemann_integral(limit: Node, case: Parameters) -> Node | None:
+    """The integral that `limit` equals, if it is that of the mean of a continuous function at the points k/n."""
+    expression, n, point = limit.args
+    sums = [f for f in _split_product(expression) if f.op == "sum"]
+    if point is not INFINITY or len(sums) != 1:
+        return None
+    body, k, lower, upper = sums[0].args
+    others = [f for f in _split_product(expression) if f.op != "sum"]
+    multiples, offset = linear_form(upper)
+    span = multiples.get(n, 0)
+    if lower not in (ZERO, ONE) or len(multiples) != 1 or span < 1 or span.denominator != 1 or offset not in (0, -1):
+        return None
+    if any(k.data in free_names(f) for f in others) or not operators(body, *others) <= _CONTINUOUS:
+        return None
+    height = mul(n, substitute(body, {k.data: n * k}), *others)
+    function = substitute(height, {n.data: ONE})
+    inside = case.region(compare("ge", n, 1), compare("ge", k, 0), compare("le", k, span))
+    if surely(domain(height), inside) and vanishes(expression_of(height - function, inside)):
+        return make("integral", function, k, ZERO, const(span))
+    return None
+
+
+def _split_product(node: Node) -> list[Node]:
+    """The factors, with each divisor as one too."""
+    found, pending = [], factors_of(node)
+    while pending:
+        factor = pending.pop()
+        if factor.op == "div" and factor.args[0] is not ONE:
+            pending += [*factors_of(factor.args[0]), 1 / factor.args[1]]
+        else:
+            found.append(factor)
+    return found

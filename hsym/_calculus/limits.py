@@ -11,7 +11,7 @@ from hsym._calculus.asymptotic import LOG_POWER, POWER, UNIT, Expander, Imprecis
 from hsym._calculus.case import Body, Case, Divergent, NeedsWhole, Undefined
 from hsym._calculus.factoring import normal, vanishes
 from hsym._calculus.sweep import Inner
-from hsym._calculus.terms import ONE, ZERO, Atom, Expr, Unsolved, as_expr, atom, depends, replace_atoms, term
+from hsym._calculus.terms import ONE, ZERO, Atom, Expr, Unsolved, all_atoms, as_expr, atom, depends, replace_atoms, term
 from hsym._calculus.waves import WAVES
 
 T = TypeVar("T")
@@ -104,7 +104,9 @@ class Germ(Inner):
     def _keeps_turning(self, wave: Atom) -> bool:
         if wave.op == "parity":
             return wave.arg == self.x.expr
-        return not self.x.data[1] and self.order(self.leading(wave.arg)[0], UNIT) > 0
+        # An angle that moves in jumps, as a whole variable's does, may step over every phase but one.
+        jumps = self.x.data[1] or any(a.op in ("floor", "parity") and self.varies(a) for a in all_atoms(wave.arg))
+        return not jumps and self.order(self.leading(wave.arg)[0], UNIT) > 0
 
     def is_integrable(self, e: Expr) -> bool:
         """Whether the integral of `e` up to infinity converges: absolutely if so, and not at all if not."""

@@ -62,7 +62,7 @@ def expectation(body: Node, variables: Sequence[Node], distribution: str, parame
         case "sphere", 1, 1:
             return sphere_coordinate(body, names[0], parameters[0])
     raise InputError(
-        f"{distribution} with {len(parameters)} parameters is no distribution of {len(names)} variables. Write {_FORMS}."
+        f"{distribution} with {len(parameters)} parameters does not fit {len(names)} variables. Write {_FORMS}."
     )
 
 

@@ -14,7 +14,8 @@ from hsym._core.walk import variables
 from hsym._numeric.exact import evaluate_in_order
 from hsym._prover.witness import holds_at, rational_part
 
-_SIMPLE = tuple(map(Fraction, "0 1 -1 2 -2 1/2 -1/2 3 -3 4 3/2 1/3 -1/3 2/3 1/4 -3/2 -1/4 3/4 5 -4 -5 10 -10".split()))
+_SIMPLEST_FIRST = "0 1 -1 2 -2 1/2 -1/2 3 -3 4 3/2 1/3 -1/3 2/3 1/4 -3/2 -1/4 3/4 5 -4 -5 10 -10"
+_SIMPLE = tuple(map(Fraction, _SIMPLEST_FIRST.split()))
 
 # Effort is counted in edges evaluated, not in seconds, so that the witness is the same in every run.
 _EFFORT = 30_000

@@ -7,12 +7,11 @@ import inspect
 import itertools
 import re
 import shutil
-import subprocess
-import sys
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from command import hsym_command
 
 from hsym._ledger.claim import REGISTRY
 from hsym._ledger.runner import verify
@@ -99,10 +98,11 @@ def test_an_altered_statement_fails(definition):
 
 
 def test_the_command_fails_after_a_constant_is_altered(tmp_path):
-    proofs = shutil.copytree(Path(importlib.import_module("hsym.proofs").__file__).parent, tmp_path / "proofs")
-    source = (proofs / "iterated_ramps.py").read_text(encoding="utf-8")
-    (proofs / "iterated_ramps.py").write_text(source.replace("== pi^2/2 *", "== pi^2/3 *"), encoding="utf-8")
-    script = f"import hsym.proofs, hsym._cli; hsym.proofs.__path__[:] = [{str(proofs)!r}]; hsym._cli.main()"
-    done = subprocess.run([sys.executable, "-c", script, "verify", "lemma2-feature"], capture_output=True, check=False)
+    for package in ("hsym", "hsym.proofs"):
+        installed = Path(importlib.import_module(package).__file__).parent
+        shutil.copytree(installed, tmp_path.joinpath(*package.split(".")), dirs_exist_ok=True)
+    altered = tmp_path / "hsym" / "proofs" / "iterated_ramps.py"
+    altered.write_text(altered.read_text(encoding="utf-8").replace("== pi^2/2 *", "== pi^2/3 *"), encoding="utf-8")
+    done = hsym_command("verify", "lemma2-feature", cwd=tmp_path)
     assert done.returncode == 1
-    assert b"failed" in done.stdout
+    assert "failed" in done.stdout

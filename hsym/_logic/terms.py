@@ -6,7 +6,7 @@ from collections.abc import Container
 from fractions import Fraction
 
 from hsym._core.graph import BINDERS, RANGES, TRUE, Node, affine, const, make, mul, power, topological
-from hsym._core.walk import collect, free_names, linear_form, replace, transform
+from hsym._core.walk import collect, free_names, linear_form, operators, replace, transform
 from hsym._prover.integers import is_whole
 
 Monomial = frozenset[tuple[Node, int]]
@@ -42,7 +42,9 @@ def split_offset(index: Node) -> tuple[Node, Fraction]:
 def drop_whole(formula: Node, integers: frozenset[str]) -> Node:
     """`formula` with `integer(t)` made true where `t` is plainly whole. It does not enter binders."""
     plain = topological(formula, stop=lambda n: n.op in BINDERS)
-    return replace(formula, {n: TRUE for n in plain if n.op == "integer" and is_whole(n.args[0], integers)})
+    whole = [n for n in plain if n.op == "integer" and is_whole(n.args[0], integers)]
+    # No guard says where a binder or a call has a value, so floor(...) of one must stay to be looked at.
+    return replace(formula, {n: TRUE for n in whole if operators(n).isdisjoint(BINDERS | {"call"})})
 
 
 def least_sign(root: Node) -> int:

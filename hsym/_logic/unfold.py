@@ -91,6 +91,12 @@ class Unfolder:
             raise Obstacle(f"It is not known where {text_of(term)[:120]} is defined.")
         self._require(compare("eq", body, body) if any(map(needs_calculus, nodes)) else domain(body), context, term)
 
+    def _require_convergent(self, term: Node, context: Problem) -> None:
+        """An integral or a limit in `term` is lost from sight once `term` is unfolded or left uninterpreted."""
+        for node in filter(needs_calculus, topological(term, stop=lambda n: n.op in BINDERS)):
+            if not self._follows(compare("eq", node, node), context):
+                raise Obstacle(f"{text_of(node)[:120]} was not shown to have a value.")
+
     def _fresh(self, stem: str) -> Node:
         name = fresh_name(stem, self._taken)
         self._taken.add(name)
@@ -109,6 +115,8 @@ class Unfolder:
                 image[node] = make(node.op, body, bound, *ends, data=node.data)
             else:
                 image[node] = new = rebuild(node, [image[a] for a in node.args])
+                if new.op in ("call", "pow") and foreign.isdisjoint(free_names(node)):
+                    self._require_convergent(new, context)
                 # Under an integral no guard says where a term is defined, so a partial one must stay as written.
                 if foreign.isdisjoint(free_names(node)) and (not foreign or self._follows(domain(new), context)):
                     if new.op == "call" and new.data in self._recursions:

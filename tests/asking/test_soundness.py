@@ -119,3 +119,28 @@ def test_a_lemma_about_any_total_function_is_not_applied_to_a_partial_one():
     lemma = hsym.induct("f(n) >= 0", on="n", let=[*total, "h(i)"])
     partial = [*total, "h(0) = 0", "h(n + 1) = 0*sqrt(999 - n)"]
     assert hsym.induct("f(n) >= 0", on="n", let=partial, using=[lemma]).status == "unknown"
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "a({I})^2 >= 0",
+        "2^(n*{I}) > 0",
+        "f(n + 1, {I}) == f(n, 1) + 1",
+        "integer(floor({I})) and a(1)^2 >= 0",
+        "Sum(a(k)^2, (k, 1, n)) + 0*a({I}) >= 0",
+    ],
+)
+def test_an_uninterpreted_term_does_not_hide_a_divergent_integral(claim):
+    options = {"given": WHOLE, "let": ["a(i)", "f(0, x) = 1", "f(n + 1, x) = f(n, 1) + 1"]}
+    assert hsym.prove(claim.format(I="Integral(1/t, (t, 0, 1))"), **options).status != "proved"
+    assert hsym.prove(claim.format(I="Integral(t, (t, 0, 1))"), **options).status == "proved"
+
+
+def test_a_floor_does_not_hide_a_sum_with_no_value():
+    claim = "integer(floor(Sum(1/(k - 3), (k, 1, n)))) and 2^n > 0"
+    assert hsym.prove(claim, given=WHOLE).status == "refuted"
+
+
+def test_an_angle_that_moves_in_jumps_need_not_oscillate():
+    assert hsym.prove("Limit(sin(pi*sqrt(floor(x)^2 + 1)), x, oo) == 0").status != "refuted"

@@ -71,7 +71,7 @@ def changes(f: Expr, piece: Piece) -> Iterator[Change | Absorbed]:
         if (line := linear(base, x)) and not outer.is_zero(line[0]):
             yield _root_of_line(line, degree, piece)
             break
-    if not any(a is x for a in f.atoms):
+    if not any(a is x or (a.op == "exp" and len(coefficients(a.arg, x) or ()) > 2) for a in f.atoms):
         # The exponential in a denominator may serve where another, of an unrelated rate, stands beside it.
         sources = (f, total(a.expr for a in atoms if a.op == "base"))
         slopes = [common_slope(source, x, ("exp",), outer) for source in sources]

@@ -27,7 +27,7 @@ try:
     from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 except ImportError as error:
     raise MissingExtraError(
-        "KernelClassifier and KernelRegressor need scikit-learn 1.6 or later. Run: pip install 'hsym[sklearn]'"
+        "KernelClassifier and KernelRegressor need scikit-learn 1.6 or later. Run: pip install scikit-learn"
     ) from error
 
 

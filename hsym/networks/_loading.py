@@ -90,7 +90,7 @@ def _onnx_reader() -> Any:
     except ModuleNotFoundError as error:
         if error.name != "onnx":
             raise
-        raise InputError("Reading ONNX needs the package onnx. Install it: pip install 'hsym[onnx]'.") from None
+        raise InputError("Reading ONNX needs the package onnx. Install it: pip install onnx.") from None
     return model
 
 

@@ -147,4 +147,4 @@ def test_without_scikit_learn_only_the_estimators_are_missing():
         "except hsym.HsymError as error: print(error)"
     )
     output = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-    assert output.startswith("6.0") and "hsym[sklearn]" in output
+    assert output.startswith("6.0") and "pip install scikit-learn" in output

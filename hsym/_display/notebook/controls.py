@@ -27,7 +27,7 @@ def sliders(
         import ipywidgets  # noqa: F401
     except ImportError:
         raise InputError(
-            "Sliders need ipywidgets. Run `pip install 'hsym[notebook]'` and restart Jupyter, "
+            "Sliders need ipywidgets. Run `pip install ipywidgets` and restart Jupyter, "
             "or draw one setting with hsym.plot(expression, at={...})."
         ) from None
     from hsym._display.notebook.family import Family

@@ -114,7 +114,7 @@ def download(table: Table) -> Dataset:
         from sklearn.datasets import fetch_openml
     except ImportError:
         raise InputError(
-            f"Downloading {source} needs scikit-learn. Run pip install 'hsym[sklearn]', or give --data DIR."
+            f"Downloading {source} needs scikit-learn. Run pip install scikit-learn, or give --data DIR."
         ) from None
     try:
         # The default parser needs pandas.

@@ -73,7 +73,11 @@ def run(job: Callable[[Deadline], Result], seconds: float, tried: list[str], *, 
     else:
         _idle.append(worker)
     if kind == "died":
-        raise Stopped("The worker process ended early, perhaps for lack of memory.", tried)
+        raise Stopped(
+            f"The worker process ended early, perhaps past the limit worker_bytes = {limits.worker_bytes:,}. "
+            "To raise it, set hsym.limits.worker_bytes or the environment variable HSYM_LIMIT_WORKER_BYTES.",
+            tried,
+        )
     if kind == "error":
         raise value
     result: Result | None = value
@@ -235,6 +239,17 @@ def _until_parent_leaves(loop: Callable[[], None]) -> None:
         os._exit(0)
 
 
+def _cap_memory(size: int) -> None:
+    """One huge number can fill a machine's memory well within the time limit."""
+    if sys.platform == "linux":
+        import resource
+
+        hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
+        resource.setrlimit(
+            resource.RLIMIT_DATA, (min(size, sys.maxsize if hard == resource.RLIM_INFINITY else hard), hard)
+        )
+
+
 def _answer(
     payload: bytes, end: float, settings: tuple[dict[str, int], str, list[str]], note: Callable[[str], None]
 ) -> tuple[str, Any]:
@@ -242,6 +257,7 @@ def _answer(
         sizes, folder, sys.path[:] = settings
         for name, size in sizes.items():
             setattr(limits, name, size)
+        _cap_memory(limits.worker_bytes)
         os.chdir(folder)
         job = pickle.loads(payload)
         seconds = max(0.0, end - time.time())

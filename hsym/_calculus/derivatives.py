@@ -1,12 +1,13 @@
 """Derivatives on the graph, by the chain rule.
 
-`relu` and `abs` have derivative 0 at 0, by convention. At any other kink, and for higher orders, the derivative is the
-limit of the difference quotient, and is undefined where that does not exist.
+Where a function has a derivative, that is the value. Where it has none, `relu` and `abs` count as having slope 0 at 0.
+At any other kink, and for higher orders, the derivative is the limit of the difference quotient, and is undefined
+where that does not exist.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from hsym._calculus.terms import Unsolved
 from hsym._core.definedness import domain, foreign_name
@@ -30,14 +31,23 @@ from hsym._core.graph import (
 from hsym._core.walk import free_names, fresh_name, substitute, transform
 
 
-def expand_derivative(node: Node) -> Node:
-    """A graph for a `derivative` node. It holds a limit if the body has kinks that no convention covers."""
+def expand_derivative(node: Node, never: Callable[[Node], bool] = lambda formula: False) -> Node:
+    """A graph for a `derivative` node. It holds a limit if the body has kinks that no convention covers.
+
+    `never` may know that a formula holds nowhere, which saves a branch.
+    """
     body, x, point = node.args
     name, order = x.data, node.data
     moving = [n for n in topological(body, stop=lambda n: name not in free_names(n)) if name in free_names(n)]
     result = body
     for _ in range(order):
         result = _chain_rule(result, name)
+    if order == 1 and sum(n.op in ("relu", "abs") for n in moving) > 1:
+        # Two kinks may cancel, as in relu(x) - relu(-x), whose slope at 0 is not the 0 of the chain rule.
+        right, left = _chain_rule(body, name, 1), _chain_rule(body, name, -1)
+        cancel = all_of(compare("eq", right, left), compare("ne", right, result))
+        if not never(substitute(cancel, {name: point})):
+            result = make("piecewise", right, cancel, result, TRUE)
     edges = dict.fromkeys(edge for n in moving for edge in _edges(n, order) if name in free_names(edge))
     smooth = all_of(domain(body), *(all_of(domain(edge), compare("ne", edge, 0)) for edge in edges))
     if not edges:
@@ -66,13 +76,18 @@ def _edges(node: Node, order: int) -> Iterator[Node]:
         raise Unsolved("a derivative is taken of a test for whole numbers")
 
 
-def _chain_rule(body: Node, name: str) -> Node:
+def _chain_rule(body: Node, name: str, side: int = 0) -> Node:
+    """At the kink of a relu or abs, the slope is that to the right (side 1), to the left (-1), or 0."""
     slopes: dict[Node, Node] = {}
     for node in topological(body, stop=lambda n: name not in free_names(n) or n.op in BINDERS):
         constant = name not in free_names(node) or node.op in FORMULAS
         if node.op in BINDERS and not constant:
             raise Unsolved(f"a derivative is taken of an inner {node.op} that has no closed form")
         slopes[node] = ZERO if constant else _slope(node, [slopes[a] for a in node.args])
+        if side and not constant and node.op in ("relu", "abs"):
+            u = node.args[0]
+            at_kink = side * make(node.op, side * slopes[u])
+            slopes[node] = make("piecewise", at_kink, compare("eq", u, 0), slopes[node], TRUE)
     return slopes[body]
 
 

@@ -184,9 +184,11 @@ class Deriver:
         nearby = [substitute(h, {point.data: x}) for h in strict if point.op == "var" and _is_continuous(h)]
         body = without_convention(body, self.close(body, case.region(*nearby)), x.data, is_claim=self.work.is_claim)
         node = make("derivative", body, x, point, data=node.data)
-        expanded = expand_derivative(node)
+        expanded = expand_derivative(node, lambda formula: surely(negate(truth(formula)), case))
         if BINDERS.isdisjoint(operators(expanded)):
-            self.steps.append(Step("The chain rule gives the derivative, with relu'(0) = abs'(0) = 0."))
+            self.steps.append(
+                Step("The chain rule gives the derivative. Where there is none, it takes relu'(0) = abs'(0) = 0.")
+            )
             if expanded.op == "piecewise" and len(expanded.args) == 2:
                 return self._guarded(*expanded.args)
             return expanded

@@ -217,7 +217,7 @@ def _through_integral(f: Expr, run: Run) -> Expr:
 
     try:
         return integrate(power_series, ZERO, ONE, case, changes_left=1)
-    except Undefined:
+    except (Undefined, Unsolved):
         raise Unsolved("a sum has no closed form that is known") from None
 
 

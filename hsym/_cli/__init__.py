@@ -1,5 +1,29 @@
-"""The `hsym` command."""
+"""The `hsym` command. It turns errors into messages and exit statuses."""
 
-from hsym._cli.app import main
+from __future__ import annotations
 
-__all__ = ["main"]
+import io
+import json
+import os
+import sys
+
+from hsym._cli.common import BAD_INPUT, REFUTED
+from hsym._core.errors import CertificateError, HsymError
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        from hsym._cli.app import app  # importing it reads the limits from the environment, which may be mistyped
+
+        app(prog_name="hsym")
+    except HsymError as error:
+        if "--json" in sys.argv:
+            print(json.dumps({"error": str(error)}, indent=2))
+        print(f"hsym: {error}", file=sys.stderr)
+        sys.exit(REFUTED if isinstance(error, CertificateError) else BAD_INPUT)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(REFUTED)

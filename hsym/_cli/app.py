@@ -1,18 +1,12 @@
-"""Registers the commands, and turns errors into messages and exit statuses."""
+"""Registers the commands."""
 
 from __future__ import annotations
 
-import io
-import json
-import os
-import sys
 from typing import Annotated
 
 import typer
 
 from hsym._cli import drawing, lessons, questions, report, tables, verify
-from hsym._cli.common import BAD_INPUT, REFUTED
-from hsym._core.errors import CertificateError, HsymError
 
 app = typer.Typer(
     help="An exact calculator and proof checker for the mathematics of neural networks.",
@@ -47,19 +41,3 @@ def _options(
     ] = False,
 ) -> None:
     pass
-
-
-def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    try:
-        app(prog_name="hsym")
-    except HsymError as error:
-        if "--json" in sys.argv:
-            print(json.dumps({"error": str(error)}, indent=2))
-        print(f"hsym: {error}", file=sys.stderr)
-        sys.exit(REFUTED if isinstance(error, CertificateError) else BAD_INPUT)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(REFUTED)

@@ -8,6 +8,8 @@ import traceback
 
 def fault_text(error: Exception) -> str:
     """What to tell the user. With HSYM_DEBUG set, as it is in the tests, the fault is raised instead."""
+    if isinstance(error, MemoryError):
+        return "One method ran out of memory. If the machine has more, raise hsym.limits.worker_bytes."
     if os.environ.get("HSYM_DEBUG"):
         raise RuntimeError("".join(traceback.format_exception(error))) from None
     if isinstance(error, RecursionError):

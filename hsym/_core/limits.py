@@ -21,6 +21,7 @@ class Limits:
     regions: int = 5_000_000
     model_weights: int = 50_000_000
     certificate_bytes: int = 500_000_000
+    worker_bytes: int = 8_000_000_000
 
     def _require(self, name: str, size: int, what: str) -> None:
         """Refuse `what`, a phrase such as "The exponent", if its `size` is past the limit `name`."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from hsym._core.errors import HsymError
-from hsym._core.graph import FORMULAS, Node, affine, all_of, compare, conjuncts, make
+from hsym._core.graph import FORMULAS, TRUE, Node, affine, all_of, compare, conjuncts, make
 from hsym._core.problem import Point, Step
 from hsym._core.walk import linear_form, operators, variables
 from hsym._results.lettering import name
@@ -91,7 +91,9 @@ def _counterexample(verdict: Verdict) -> list[Block]:
     if advice.sides and not verdict._undefined:
         sentence += [", where its two sides are ", _number(advice.sides[0]), " and ", _number(advice.sides[1])]
     blocks: list[Block] = [[*sentence, f". {verdict._outcome.reason}".rstrip()]]
-    if advice.failure_set:
+    if advice.failure_set is TRUE:
+        blocks.append(["It fails everywhere."])
+    elif advice.failure_set:
         blocks += [["It fails exactly where"], Math(formula(advice.failure_set))]
     if advice.best:
         blocks += [

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from hsym._core.errors import UndecidedError
-from hsym._core.graph import FORMULAS, Node
+from hsym._core.graph import FORMULAS, TRUE, Node
 from hsym._core.problem import Advice, Outcome, Status, Step
 from hsym._core.rows import statement_text, text_of
 from hsym._numeric.exact import Gap, exact_values
@@ -97,7 +97,9 @@ class Verdict(Displayed):
         if advice.sides and not self._undefined:
             left, right = map(number_text, advice.sides)
             steps.append(Step(f"The left side is {left}, and the right side is {right}."))
-        if advice.failure_set:
+        if advice.failure_set is TRUE:
+            steps.append(Step("It fails everywhere."))
+        elif advice.failure_set:
             steps.append(Step("It fails exactly where", advice.failure_set, text_of(advice.failure_set)))
         if advice.best:
             best, repaired, kind = advice.best

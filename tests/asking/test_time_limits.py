@@ -43,6 +43,17 @@ def test_a_hard_claim_ends_as_unknown():
     assert "Tried" in verdict.reason or "time limit" in verdict.reason
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="the cap is for Linux")
+def test_a_worker_keeps_to_its_memory(monkeypatch):
+    def job(deadline):
+        return len(bytes(2 * 10**9))
+
+    assert worker.run(job, 30, []) == 2 * 10**9
+    monkeypatch.setattr(hsym.limits, "worker_bytes", 10**9)
+    with pytest.raises(worker.Stopped, match="worker_bytes = 1,000,000,000"):
+        worker.run(job, 30, [])
+
+
 def test_a_worker_that_dies_is_reported_and_replaced():
     with pytest.raises(worker.Stopped, match="ended early"):
         worker.run(lambda deadline: os._exit(1), 30, [])

@@ -30,9 +30,11 @@ def test_refusal(arguments, limit):
     assert f"limit {limit} =" in done.stderr
 
 
-def test_a_limit_is_set_from_the_environment(monkeypatch):
-    monkeypatch.setenv("HSYM_LIMIT_EXPONENT", "3")
+@pytest.mark.parametrize(("value", "message"), [("3", "limit exponent = 3"), ("many", "Set it to a whole number")])
+def test_a_limit_is_set_from_the_environment(monkeypatch, value, message):
+    monkeypatch.setenv("HSYM_LIMIT_EXPONENT", value)
     done = subprocess.run(
         [sys.executable, "-m", "hsym", "prove", "x^4 >= 0"], capture_output=True, text=True, check=False
     )
-    assert "limit exponent = 3" in done.stderr
+    assert done.returncode == 2
+    assert message in done.stderr and "Traceback" not in done.stderr

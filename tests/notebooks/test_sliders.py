@@ -76,5 +76,5 @@ def test_bad_input_is_explained(expression, options, message):
 
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "ipywidgets", None)
-    with pytest.raises(hsym.HsymError, match=r"hsym\[notebook\]"):
+    with pytest.raises(hsym.HsymError, match="pip install ipywidgets"):
         hsym.sliders("a*x")

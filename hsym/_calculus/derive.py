@@ -51,6 +51,7 @@ from hsym._core.rows import text_of
 from hsym._core.walk import free_names, operators, replace, substitute, transform, variables
 from hsym._prover.integers import is_whole
 
+_MOST_KINKS_TO_SPLIT = 6  # in a derivative, where cases give a shorter answer than the chain rule
 _CONTINUOUS = frozenset({"const", "var", "pi", "affine", "mul", "ipow", "abs", "relu", "max", "min"})
 _LARGEST_SIMPLIFIED = 1500
 _MOST_ROWS = 16
@@ -185,7 +186,9 @@ class Deriver:
         body = without_convention(body, self.close(body, case.region(*nearby)), x.data, is_claim=self.work.is_claim)
         node = make("derivative", body, x, point, data=node.data)
         expanded = expand_derivative(node, lambda formula: surely(negate(truth(formula)), case))
-        if BINDERS.isdisjoint(operators(expanded)):
+        may_cancel = expanded is not expand_derivative(node, lambda formula: True)
+        few_kinks = sum(part.op in ("relu", "abs") for part in topological(body)) <= _MOST_KINKS_TO_SPLIT
+        if BINDERS.isdisjoint(operators(expanded)) and not (may_cancel and few_kinks):
             self.steps.append(
                 Step("The chain rule gives the derivative. Where there is none, it takes relu'(0) = abs'(0) = 0.")
             )

@@ -148,7 +148,7 @@ def _plan(problem: Problem, instances: Sequence[Instance], allowed: Collection[s
     if not ops <= PIECEWISE_LINEAR:
         plan.append((_probe, 0.2))
     if ops <= RATIONAL:
-        share = 1 if not solver else 0.9 if ops <= PIECEWISE_LINEAR else 0.4
+        share = 1 if not solver else 0.9 if ops <= PIECEWISE_LINEAR else 0.55
         if instances:
             plan.append((lambda p, d: _certify(p, d, instances), 0.6 * share))
         plan.append((_certify, share))

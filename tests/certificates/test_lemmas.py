@@ -14,6 +14,7 @@ from hsym._core.deadline import Deadline, OutOfTime
 from hsym._core.problem import Problem
 from hsym._language.reading import read_formula
 from hsym._prover.certify import certify, refutation
+from hsym._prover.certify.relaxation import Relaxation
 
 LEMMAS = json.loads(Path(__file__).with_name("lemmas.json").read_text())
 SAWTOOTH = ["g(x) = 2*relu(x) - 4*relu(x - 1/2) + 2*relu(x - 1)"]
@@ -76,6 +77,25 @@ def test_sharp_inequalities_are_certified_and_sharper_ones_are_not(smaller, larg
         assert outcome.status != "proved" and "bug" not in outcome.reason
 
 
+IN_UNIT_BALLS = ["|u| + |v| <= 1", "|a| + |b| <= 1", "|c| + |d| <= 1", "|x| <= 1", "|y| <= 1"]
+
+
+@pytest.mark.parametrize(
+    ("smaller", "larger", "given"),
+    [
+        ("|a*x + b*y + c*z|", "(|a| + |b| + |c|)*max(|x|, |y|, |z|)", []),
+        ("|a*b*c - x*y*z|", "|a - x| + |b - y| + |c - z|", [f"|{name}| <= 1" for name in "abcxyz"]),
+        ("|u*relu(a*x + b*y) + v*relu(c*x + d*y)|", "1", IN_UNIT_BALLS),
+        ("(a*x + b*y + c*z + d*w)^2", "(a^2 + b^2 + c^2 + d^2)*(x^2 + y^2 + z^2 + w^2)", []),
+        ("(a + b + c + d)^4", "64*(a^4 + b^4 + c^4 + d^4)", []),
+    ],
+    ids=["Hoelder", "product", "norm bound", "Cauchy-Schwarz", "power mean"],
+)
+def test_norm_inequalities_in_many_variables_have_sharp_constants(smaller, larger, given):
+    assert certified(f"{smaller} <= {larger}", given).status == "proved"
+    assert certified(f"{smaller} <= 0.9*({larger})", given).status == "refuted"
+
+
 @pytest.mark.parametrize(
     ("claim", "given", "status"),
     [
@@ -133,6 +153,13 @@ def test_a_hard_claim_stops_at_the_deadline():
         deep = f"abs(2*{deep} - 1)"
     with pytest.raises(OutOfTime):
         search(f"abs({deep} - {deep.replace('x', '(x + 1/2^59)')}) == 0", ["0 <= x <= 1/2"], seconds=0.3)
+
+
+def test_rows_that_highs_refuses_give_no_relaxation():
+    relaxation = Relaxation(None)
+    rows, limits, lowest = np.array([[1.0, 1.0]]), np.array([0.0]), np.array([-1.0, -1.0])
+    assert relaxation._maximise_last(rows, limits, lowest, 10)[0][-1] == 1
+    assert relaxation._maximise_last(rows * [1e30, 1], limits, lowest, 10) is None
 
 
 def test_small_claims_import_no_heavy_library():

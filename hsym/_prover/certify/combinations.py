@@ -18,6 +18,7 @@ from hsym._prover.certify.task import Task
 
 _MOST_PRODUCTS = 600
 _MOST_CANDIDATES = 2500
+_MOST_PRODUCTS_IN_FLOATS = 10_000
 _MOST_BINOMIAL_TERMS = 30
 _ADDED_AT_ONCE = 12
 _PATIENCE = 150_000  # effort for one linear program
@@ -61,16 +62,14 @@ class Identities:
         self.equations = [fact for fact in facts if fact.literal & 7 == ZERO]
         self.inequalities = [self._as_term(fact) for fact in facts if fact.literal & 7 != ZERO]
 
-    def by_any_means(self) -> Deduction:
+    def by_sums_of_squares(self) -> Deduction:
         from hsym._prover.certify.squares import by_sums_of_squares
 
         even = self.degree + self.degree % 2
-        proof = self.by_linear_programs(extra_degree=1)
         for highest in dict.fromkeys([self.degree, even, even + 2]):
-            proof = proof or by_sums_of_squares(self, highest)
-        if proof is None:
-            raise Stuck
-        return proof
+            if proof := by_sums_of_squares(self, highest):
+                return proof
+        raise Stuck
 
     def by_linear_programs(self, *, extra_degree: int) -> Deduction | None:
         """Try a fixed stock of squares, adding to an exact linear program those that its point violates."""
@@ -101,17 +100,30 @@ class Identities:
             waiting = others
         return None
 
-    def fact_products(self, highest: int) -> list[Term]:
+    def by_many_products(self) -> Deduction | None:
+        """All the products of the facts up to their own degree, if the exact linear programs had to leave some out."""
+        terms = self.fact_products(self.degree, _MOST_PRODUCTS_IN_FLOATS)
+        if len(terms) <= _MOST_PRODUCTS:
+            return None
+        from hsym._prover.certify.dependence import cancelling_weights
+
+        terms = [term for term in (*terms, *self.equation_multiples(self.degree)) if term.value]
+        scales, values = zip(*(_whole(term.value) for term in terms), strict=True)
+        self.task.effort += 10 * sum(map(len, values))
+        weights = cancelling_weights(values, [term.signs for term in terms], self.task.deadline.remaining / 3)
+        return None if weights is None else deduce((w / Fraction(scales[i]), terms[i]) for i, w in weights.items())
+
+    def fact_products(self, highest: int, most: int = _MOST_PRODUCTS) -> list[Term]:
         """1, the inequalities, and their products up to a degree, with the fewest factors first."""
-        found = [(Term(constant(1), POSITIVE, (), constant(1)), 0)]
-        for term, start in found:
+        degrees = [degree(term.value) for term in self.inequalities]
+        found = [(Term(constant(1), POSITIVE, (), constant(1)), 0, highest)]
+        for term, start, room in found:
             for place, last in enumerate(self.inequalities[start:], start):
-                if degree(term.value) + degree(last.value) <= highest and len(found) < _MOST_PRODUCTS:
+                if degrees[place] <= room and len(found) < most:
                     signs = POSITIVE | (term.signs | last.signs) & ZERO
-                    found.append(
-                        (Term(self.times(term.value, last.value), signs, term.facts + last.facts, term.factor), place)
-                    )
-        return [term for term, _ in found]
+                    product = Term(self.times(term.value, last.value), signs, term.facts + last.facts, term.factor)
+                    found.append((product, place, room - degrees[place]))
+        return [term for term, _, _ in found]
 
     def equation_multiples(self, highest: int) -> Iterator[Term]:
         for fact in self.equations:

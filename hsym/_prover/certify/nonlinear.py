@@ -17,7 +17,7 @@ from hsym._prover.certify.domains import Fact, constant_conflict, equations_of, 
 from hsym._prover.certify.simplex import Simplex
 from hsym._prover.certify.task import Task, evaluate, sign_of
 
-_LINES_TRIED = 12
+_FIRST_LINES, _LATER_LINES = range(2), range(2, 12)  # the later ones wait until linear programs have failed
 _MOST_FACTORS = 4
 _FEW_SIDES = 5
 _LARGEST_FACTORED = 2000  # terms
@@ -46,11 +46,13 @@ class _Conjunction(Cases):
             identities = Identities(self.task, facts)
             result = identities.by_linear_programs(extra_degree=0)
             if result is None:
-                self._look_along_lines(facts, solved, identities.hint)
+                hint = identities.hint
+                self._look_along_lines(facts, solved, hint, _FIRST_LINES)
                 if factored := self._factor_one(facts):
                     result = yield from self._split_factors(*factored, [], facts, solved)
-                else:
-                    result = identities.by_any_means()
+                elif (result := identities.by_many_products() or identities.by_linear_programs(extra_degree=1)) is None:
+                    self._look_along_lines(facts, solved, hint, _LATER_LINES)
+                    result = identities.by_sums_of_squares()
         return self.retract(mark, result)
 
     def _without_redundant(self, facts: list[Fact]) -> list[Fact]:
@@ -103,11 +105,13 @@ class _Conjunction(Cases):
         outcomes = (solve_in_one_atom(self.task, group) for group in groups.values())
         return next((outcome for outcome in outcomes if isinstance(outcome, Deduction)), None)
 
-    def _look_along_lines(self, facts: Sequence[Fact], solved: Solutions, hint: dict[int, Fraction]) -> None:
+    def _look_along_lines(
+        self, facts: Sequence[Fact], solved: Solutions, hint: dict[int, Fraction], attempts: range
+    ) -> None:
         """Give the atoms values one by one, each from the exact solutions of the facts that it completes."""
         atoms = atoms_in([fact.value for fact in facts])
-        chance, budget = random.Random(0), self.task.budget()
-        for attempt in range(_LINES_TRIED):
+        chance, budget = random.Random(attempts.start), self.task.budget()
+        for attempt in attempts:
             chance.shuffle(atoms)
             left, point = list(facts), dict[int, Fraction]()
             for atom in atoms:

@@ -8,11 +8,12 @@ from __future__ import annotations
 
 import functools
 from abc import ABC, abstractmethod
+from fractions import Fraction
 
-from hsym._checker.polynomials import Monomial, Poly, combine, is_constant, multiply, power
+from hsym._checker.polynomials import Monomial, Poly, combine, degree, is_constant, multiply, power
 from hsym._checker.theory import MIRRORED, NEGATIVE, POSITIVE, TRUE, ZERO
 from hsym._prover.certify.cases import Cases, Search
-from hsym._prover.certify.deductions import NONZERO, Deduction, resolve
+from hsym._prover.certify.deductions import NONZERO, Deduction, linear, resolve
 from hsym._prover.certify.domains import Equations, Fact, Line, Polyhedron, constant_conflict, restate
 from hsym._prover.certify.task import Task
 
@@ -27,6 +28,7 @@ class Regions(Cases):
         self.domain = Line(task, *task.variables) if len(task.variables) == 1 else Polyhedron(task)
         self.values: dict[int, tuple[Poly, Equations]] = {}  # of the units decided in this branch
         self._waits: dict[int, int] = {}
+        self._opens_bounds = len(task.variables) > 1 and not task.is_linear()  # there each case is dear
 
     def search(self) -> Search:
         return self.refute_goals(self.explore)
@@ -43,7 +45,9 @@ class Regions(Cases):
             if ready is not None:
                 pending = tuple([literal for literal in pending if literal != ready])
                 parts = task.theory.subjects[ready >> 3]
-                if isinstance(parts, dict) and ready & 7 != NONZERO:
+                if (ramp := self._bounded_ramp(ready)) is not None:
+                    pending += self._open_bound(ready, ramp)
+                elif isinstance(parts, dict) and ready & 7 != NONZERO:
                     result = self.domain.push(self.fact(ready))
                     pushed += 1
                 elif isinstance(parts, tuple) and (ready & POSITIVE or not parts):
@@ -86,7 +90,34 @@ class Regions(Cases):
         parts = self.task.theory.subjects[literal >> 3]
         if isinstance(parts, tuple) and (literal & POSITIVE or len({self.task.support(p >> 3) for p in parts}) > 1):
             return 0
-        return self.task.support(literal >> 3)
+        return self.task.support(literal >> 3) if self._bounded_ramp(literal) is None else 0
+
+    def _bounded_ramp(self, literal: int) -> int | None:
+        """The one ramp in a linear inequality, if that bounds it from above, as |x| <= 1 does."""
+        task, p = self.task, self.task.theory.subjects[literal >> 3]
+        if not self._opens_bounds or not isinstance(p, dict) or literal & 7 in (ZERO, NONZERO) or degree(p) > 1:
+            return None
+        if task.support(literal >> 3).bit_count() != 1:
+            return None
+        [atom] = task.units.keys() & task.atoms_of(literal >> 3)
+        unit = task.units[atom]
+        if not unit.is_ramp or degree(unit.then) > 1 or (p[atom,] > 0) != bool(literal & NEGATIVE):
+            return None
+        at_branches = (combine([(1, p), (-p[atom,], {(atom,): 1}), (p[atom,], value)]) for value in (unit.then, {}))
+        return None if any(map(is_constant, at_branches)) else atom
+
+    def _open_bound(self, literal: int, ramp: int) -> Literals:
+        """Such a bound holds of the ramp just if it holds of both its branches, so it needs no cases."""
+        theory, way = self.task.theory, -1 if literal & NEGATIVE else 1
+        p, found = theory.polynomial(literal >> 3), []
+        for (floor,) in self.task.unit_axioms(ramp)[2:]:
+            q = theory.polynomial(floor >> 3)
+            weight = Fraction(-way * p[ramp,], q[ramp,])
+            slack = combine([(way, p), (weight, q)])
+            found.append(bound := theory.literal(slack, POSITIVE | literal & ZERO))
+            step = linear([literal, floor, bound ^ 7], [way, weight, -theory.subject_of(slack)[0]])
+            self.imply(bound, resolve(step, floor >> 3, self.task.axiom(floor)))
+        return tuple(found)
 
     def _split_pending(self, literal: int, pending: Literals, decided: int) -> Search:
         return self.split_literal(literal, lambda way: self.explore((way, *pending), decided))
@@ -165,6 +196,22 @@ class Regions(Cases):
             subject = restate(self, Fact(equation, combine([(sign, {(atom,): 1}), (-sign, value)]), uses)) >> 3
             uses = frozenset()
         self.values[atom] = value, uses | {(atom, subject)}
+
+
+class Convex(Regions):
+    """Splits only the units with nonlinear arguments. Of the others it keeps that each lies above both its branches.
+
+    That is enough where they only help the claim, as the norms do in |a*x + b*y| <= (|a| + |b|)*max(|x|, |y|).
+    """
+
+    def search(self) -> Search:
+        task = self.task
+        self._opens_bounds = False
+        kept = set(task.linear_ramps).intersection(task.needed_units(task.goals))
+        floors = [floor for atom in sorted(kept) for (floor,) in task.unit_axioms(atom)[2:]]
+        for floor in floors:
+            self.imply(floor, task.axiom(floor))
+        return self.refute_goals(lambda goals: self.explore((*floors, *goals), task.support_of(kept)))
 
 
 class Conjunctions(Regions, ABC):

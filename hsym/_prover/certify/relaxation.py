@@ -76,6 +76,8 @@ class Relaxation:
             column_of.astype(np.int32),
             rows[row_of, column_of],
         )
+        if solver.getNumRow() != height:  # HiGHS refuses rows with huge entries, and would solve without them
+            return None
         solver.run()
         if solver.getModelStatus() != highspy.HighsModelStatus.kOptimal:
             return None

@@ -19,12 +19,13 @@ from hsym._prover.certify.certificates import Certificate, checked, embed, how_t
 from hsym._prover.certify.deductions import Deduction, Found, Stuck, write_steps, written
 from hsym._prover.certify.explain import explain
 from hsym._prover.certify.learning import Learning
-from hsym._prover.certify.regions import Regions
+from hsym._prover.certify.regions import Convex, Regions
 from hsym._prover.certify.separable import Separable, groups_of
 from hsym._prover.certify.task import Task
 
 _SLICE = 2000  # of effort
 _FEW_UNITS, _MANY_UNITS = 10, 30
+_MOST_CONVEX_RAMPS = 14  # each gives two facts, and all products of facts are tried
 _MOST_RAMPS = 6000  # the float bounds use dense matrices
 
 
@@ -130,6 +131,8 @@ def _entrants(task: Task, *, use_floats: bool) -> list[_Entrant]:
         # The number of regions is a power of the number of units, and the exponent is the number of variables.
         regions.share, regions.delay = 8 / inputs**3, 250_000
     entrants = [learning, regions]
+    if not is_linear and inputs > 1 and 2 < len(task.linear_ramps) <= _MOST_CONVEX_RAMPS:
+        entrants.append(_Entrant(lambda: Driver(task, Convex(task).search()), 1, delay=300_000))
     if inputs > 3 and _has_separable_sum(task):
         entrants.append(_Entrant(lambda: Driver(task, Separable(task).search()), 1, delay=5_000))
     if len(units) > _MANY_UNITS:

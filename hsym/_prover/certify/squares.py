@@ -8,7 +8,7 @@ guessed as rational subspaces.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import combinations_with_replacement, islice
 from typing import NamedTuple
@@ -77,7 +77,35 @@ def _starting_blocks(identities: Identities, highest: int, multiples: Sequence[T
         return []
     while _drop_forced_zeros(terms, bases, {m for term in multiples for m in term.value}):
         identities.task.deadline.check()
-    return [Block(term, [{m: 1} for m in basis]) for term, basis in zip(terms, bases, strict=True) if basis]
+    given = [term.value for term in identities.inequalities] + [fact.value for fact in identities.equations]
+    span = _parity_span(m for p in given for m in p)
+    blocks: dict[tuple[int, int], Block] = {}
+    for place, (term, basis) in enumerate(zip(terms, bases, strict=True)):
+        for m in basis:
+            blocks.setdefault((place, _parity(m, span)), Block(term, [])).basis.append({m: 1})
+    return list(blocks.values())
+
+
+def _parity_span(present: Iterable[Monomial]) -> list[int]:
+    """A basis modulo 2 of the exponents.
+
+    A change of signs that fixes every fact can be averaged out of a proof, so two monomials share a square only if
+    their exponents agree modulo this span.
+    """
+    span: list[int] = []
+    for monomial in present:
+        if rest := _parity(monomial, span):
+            span.append(rest)
+    return span
+
+
+def _parity(monomial: Monomial, span: Sequence[int]) -> int:
+    odd = 0
+    for atom in monomial:
+        odd ^= 1 << atom
+    for vector in span:
+        odd = min(odd, odd ^ vector)
+    return odd
 
 
 def _drop_forced_zeros(terms: Sequence[Term], bases: Sequence[list[Monomial]], free: set[Monomial]) -> bool:

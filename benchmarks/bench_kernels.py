@@ -51,8 +51,8 @@ def fitting(kernel):
 
 
 CASES = [
-    Case(name="kernel-fit-sign", peer="KernelRidge", target=1, prepare=fitting("sign")),
-    Case(name="kernel-fit-gaussian", peer="KernelRidge", target=1, prepare=fitting("gaussian")),
+    Case(name="fit 6,000 samples, sign kernel", peer="KernelRidge", target=1, prepare=fitting("sign")),
+    Case(name="fit 6,000 samples, Gaussian kernel", peer="KernelRidge", target=1, prepare=fitting("gaussian")),
 ]
 
 

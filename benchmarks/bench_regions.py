@@ -79,13 +79,14 @@ def against_plain():
 def growth():
     """One network on the whole box, and on a window that holds a tenth of its regions."""
     net = hsym.Network.dense(*random_layers([2, 192, 192, 192, 1], 0))
-    return tuple(
+    large, small = (
         job(lambda box=[(-side, side)] * 2: len(hsym.regions(net, box, progress=False)), count)
         for side, count in ((1, 52995), (0.24, 5320))
     )
+    return large, lambda: [small() for _ in range(10)]
 
 
 CASES = [
     Case(name="regions of 2-64-64-64-1", peer="plain rationals", target=20, prepare=against_plain),
-    Case(name="ten times the regions", peer="a tenth of them", target=1 / 12, prepare=growth),
+    Case(name="ten times the regions", peer="the small job, ten times", target=1, prepare=growth),
 ]

@@ -98,7 +98,9 @@ def memory():
             "(a^2 + b^2 + c^2 + d^2 + h^2)^7 + a^7*b^3*c - b^5*c^4*d^3 + d^9*a*h^2 + 9 > 0", timeout=2
         ),
         "SymPy": lambda: hsym.derive("Integral(sqrt(tan(x) + x^3)*exp(sin(x))/(1 + x^5), (x, 0, 1))", timeout=2),
-        "FLINT": lambda: hsym.prove("(x^2 - 2)^9000 + x^17001 - x + 3 > 0", timeout=2),
+        "degree 1,400": lambda: hsym.prove(
+            "(x^2 - 2)^2*((x^2 - 3)^700 + (x - 1)^1200) + (x^3 - 3)^400*x^2/10^900 > 0", timeout=2
+        ),
     }
     taken = []
     for name, job in stuck.items():

@@ -16,7 +16,7 @@ def row(case):
         return f"| {case.name} | {case.peer} | > {case.cap:g} | | | {case.target:g} | no |"
     over, ratio = "> " if theirs is None else "", (theirs or case.cap) / ours
     times = f"{ours:.3g} | {over}{theirs or case.cap:.3g} | {over}{float(f'{ratio:.3g}'):g}"
-    return f"| {case.name} | {case.peer} | {times} | {case.target:g} | {'yes' if ratio >= case.target else 'no'} |"
+    return f"| {case.name} | {case.peer} | {times} | {case.target:.3g} | {'yes' if ratio >= case.target else 'no'} |"
 
 
 def main(words):

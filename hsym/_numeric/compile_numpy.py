@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from hsym._numeric.compile_wide import WideEvaluator
 
 _CACHED_FLOATS = 1 << 16  # the live rows of one chunk should fit the processor's cache
+_SMALL_PRODUCT = 10**6  # multiplications; past this OpenBLAS wakes its threads, which costs more than it saves
+_FEWEST_POINTS, _MOST_POINTS = 128, 16_384  # in a chunk
 _LARGEST_WATCHED = 400  # edges; in a larger graph some sum cancels at every point, and no harm comes of it
 _RECOMPUTED_EDGES = 100_000  # the work that one call may spend in ball arithmetic
 
@@ -42,7 +44,7 @@ class NumpyFunction:
         self._stable = stabilise(list(roots)) if self._curved else list(roots)
         watch = precise and self._curved and self._edges <= _LARGEST_WATCHED and "routine" not in operators
         self._schedule = Schedule(names, self._stable, watch=watch)
-        self._chunk = min(max(_CACHED_FLOATS // self._schedule.peak_rows, 128), 16_384)
+        self._chunk = _chunk_size(self._schedule)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return NumpyFunction, self._source
@@ -99,6 +101,13 @@ class NumpyFunction:
             for root, result in zip(self._roots, results, strict=True):
                 if root.op not in FORMULAS and (value := nearest_float(root, point)) is not None:
                     result[place] = value
+
+
+def _chunk_size(schedule: Schedule) -> int:
+    points = min(max(_CACHED_FLOATS // schedule.peak_rows, _FEWEST_POINTS), _MOST_POINTS)
+    if (unthreaded := _SMALL_PRODUCT // max(schedule.largest_matrix, 1)) >= _FEWEST_POINTS:
+        points = min(points, unthreaded)
+    return points - points % 16
 
 
 def _is_out_of_range(node: Node) -> bool:

@@ -55,6 +55,7 @@ class _Sums:
             from scipy.sparse import csr_array
 
             self._matrix = csr_array((self._weights.copy(), self._columns.copy(), self._starts.copy()), shape)
+        self.entries = shape[0] * shape[1] if self._dense and not self._diagonal else 0
         self._padded = self._dense and not self._diagonal and shape[0] > 1 and not self._matrix.all()
 
     def __call__(self, x: Array) -> Any:
@@ -116,6 +117,7 @@ class Schedule:
             self._steps.append(self._step(nodes, watch))
             self._place |= {node: (len(self._steps) + 1, row) for row, node in enumerate(nodes)}
         self._outputs = [self._place[root] for root in roots]
+        self.largest_matrix = max((s.function.entries for s in self._steps if isinstance(s.function, _Sums)), default=0)
         self.peak_rows = self._plan_memory([len(names), len(constants), *map(len, groups)])
 
     def _step(self, nodes: list[Node], watch: bool) -> _Step:

@@ -25,11 +25,13 @@ class Step(str):
     """One step of an argument. As a string it is the plain text; displays use the parts.
 
     `formula` is a graph node or a SymPy object, and `shown` is its plain text. `table` starts with its header row.
+    `phrase` is `text` as words and graph nodes, if it has mathematics in it.
     """
 
     text: str
     formula: Any
     table: tuple[tuple[str, ...], ...]
+    phrase: tuple[str | Node, ...] = ()
 
     def __new__(cls, text: str, formula: Any = None, shown: str = "", table: Sequence[Sequence[str]] = ()) -> Self:
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]

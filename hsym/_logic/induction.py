@@ -9,7 +9,8 @@ from dataclasses import replace
 from hsym._core.deadline import Deadline, OutOfTime
 from hsym._core.errors import LimitError
 from hsym._core.graph import compare, conjuncts, const, topological, var
-from hsym._core.problem import Lemma, Outcome, Problem, Step, merge_trusts
+from hsym._core.problem import Lemma, Outcome, Problem, merge_trusts
+from hsym._core.rows import step_of
 from hsym._core.walk import linear_form, substitute, variables
 from hsym._logic.partial import for_total, made_total, needs_totals
 from hsym._logic.settle import Use, at_values, settle
@@ -57,9 +58,9 @@ def induct(
                 base, step = first, _step(total, name, start, deadline.share(0.7), lemmas, allowed)
     if step.status == "proved":
         steps = (
-            Step(f"By induction on {name}. The base, {name} = {start}:"),
+            step_of("By induction on {}. The base is at {}:", var(name), const(start)),
             *base.steps,
-            Step(f"The step, from {name} to {name} + 1:"),
+            step_of("The step, from {} to {}:", var(name), var(name) + 1),
             *step.steps,
         )
         return Outcome("proved", merge_trusts(["algebra"], base.trusts, step.trusts), steps=steps)

@@ -72,8 +72,7 @@ def _of_verdict(verdict: Verdict) -> Exposition:
     outcome = verdict._outcome
     statement: list[Block]
     if verdict._question is None:
-        phrase = verdict._phrase or (verdict.statement,)
-        statement, gist = [[part if isinstance(part, str) else Math(formula(part)) for part in phrase]], ""
+        statement, gist = [_phrase(verdict._phrase or (verdict.statement,))], ""
     else:
         statement, gist = _statement(verdict._question, _wording(verdict._question).subject)
     argument = _steps(outcome.steps)
@@ -195,15 +194,19 @@ def _point_parts(point: Point) -> list[Inline]:
     return _listed(coordinates if rest <= 0 else [*coordinates[: 2 * _MOST_NAMES], f"{rest} more"])
 
 
+def _phrase(parts: Sequence[str | Node]) -> list[Inline]:
+    return [part if isinstance(part, str) else Math(formula(part)) for part in parts]
+
+
 def _steps(steps: Sequence[Step]) -> list[Block]:
     blocks: list[Block] = []
     for step in steps[:_MOST_STEPS]:
         shown = _typeset_any(step.formula)
-        said = shorten(step.text if shown else step.split("\n")[0], 600)
+        said = _phrase(step.phrase or [shorten(step.text if shown else step.split("\n")[0], 600)])
         if len(shown) > _LONGEST_INLINE:
-            blocks += [[said], Math(shown)]
+            blocks += [said, Math(shown)]
         else:
-            blocks.append([f"{said} ", Math(shown), "."] if shown else [said])
+            blocks.append([*said, " ", Math(shown), "."] if shown else said)
         if step.table:
             blocks.append(Grid((step.table[0], *(tuple(map(_cell, row)) for row in step.table[1:]))))
     return blocks + [[f"({len(steps) - _MOST_STEPS} more steps.)"]] * (len(steps) > _MOST_STEPS)

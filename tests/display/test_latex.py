@@ -69,6 +69,12 @@ def test_definitions_and_networks_keep_their_names(results):
     assert len(hsym.latex(results[7])) < 3000
 
 
+def test_mathematics_inside_a_step_is_typeset():
+    verdict = hsym.prove("softplus(x) >= relu(x)")
+    assert any("in x, with expansions at oo" in step for step in verdict.steps)
+    assert r"in $x$, with expansions at $\infty$" in hsym.latex(verdict)
+
+
 def test_only_a_proof_is_called_a_lemma(results):
     for verdict in results[:9]:
         assert ("\\begin{lemma}" in hsym.latex(verdict)) == (verdict.status == "proved")

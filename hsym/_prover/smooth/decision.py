@@ -12,7 +12,7 @@ from hsym._core.definedness import truth
 from hsym._core.errors import LimitError
 from hsym._core.graph import BINDERS, ONE, TRUE, ZERO, Node, all_of, negate, topological, var
 from hsym._core.problem import Outcome, Problem, Step, merge_trusts
-from hsym._core.rows import text_of
+from hsym._core.rows import step_of
 from hsym._core.walk import free_names, operators, replace
 from hsym._numeric.ball import ball_value, precision
 from hsym._numeric.exact import Undefined
@@ -50,14 +50,11 @@ def trusts_of(proof: Proof) -> tuple[str, ...]:
 
 
 def steps_of(proof: Proof) -> tuple[Step, ...]:
-    def shown(node: Node) -> str:
-        return text_of(node) if size(node) <= _LONGEST_SHOWN else "a long expression"
-
     def step(note: Note) -> Step:
-        text = note.text.format(*map(shown, note.parts))
-        if note.formula is None or size(note.formula) > _LONGEST_SHOWN:
-            return Step(text if note.formula is None else f"{text} a long formula.")
-        return Step(text, note.formula, text_of(note.formula))
+        parts = [part if size(part) <= _LONGEST_SHOWN else "a long expression" for part in note.parts]
+        if note.formula is not None and size(note.formula) > _LONGEST_SHOWN:
+            return step_of(f"{note.text} a long formula.", *parts)
+        return step_of(note.text, *parts, formula=note.formula)
 
     steps = [step(note) for note in proof.notes[:MOST_NOTES]]
     steps += [Step("The remaining steps are left out.")] if len(proof.notes) > MOST_NOTES else []

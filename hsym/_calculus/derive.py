@@ -185,8 +185,14 @@ class Deriver:
         nearby = [substitute(h, {point.data: x}) for h in strict if point.op == "var" and _is_continuous(h)]
         body = without_convention(body, self.close(body, case.region(*nearby)), x.data, is_claim=self.work.is_claim)
         node = make("derivative", body, x, point, data=node.data)
-        expanded = expand_derivative(node, lambda formula: surely(negate(truth(formula)), case))
-        may_cancel = expanded is not expand_derivative(node, lambda formula: True)
+        may_cancel = False
+
+        def never(cancelling: Node) -> bool:
+            nonlocal may_cancel
+            may_cancel = not surely(negate(truth(cancelling)), case)
+            return not may_cancel
+
+        expanded = expand_derivative(node, never)
         few_kinks = sum(part.op in ("relu", "abs") for part in topological(body)) <= _MOST_KINKS_TO_SPLIT
         if BINDERS.isdisjoint(operators(expanded)) and not (may_cancel and few_kinks):
             self.steps.append(

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import io
 import json
-import os
 import sys
 
 from hsym._cli.common import BAD_INPUT, REFUTED
 from hsym._core.errors import CertificateError, HsymError
+
+_PIPE_CLOSED = 141  # what a shell reports for SIGPIPE
 
 
 def main() -> None:
@@ -24,6 +25,8 @@ def main() -> None:
             print(json.dumps({"error": str(error)}, indent=2))
         print(f"hsym: {error}", file=sys.stderr)
         sys.exit(REFUTED if isinstance(error, CertificateError) else BAD_INPUT)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(REFUTED)
+    except SystemExit as stop:
+        # Typer and Rich turn a closed pipe into status 1, which here would say that the claim is false.
+        if isinstance(stop.__context__, BrokenPipeError):
+            sys.exit(_PIPE_CLOSED)
+        raise
